@@ -1,0 +1,195 @@
+"""Z3 through its C API: a round's clauses go in as one text, and each value costs one call."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from legos_py.logic.source import Undecided
+from legos_py.smt.interface import Backend, Deadline, Scalar, Solver
+
+_DEFAULTS: dict[str, Scalar] = {"Bool": False, "Int": 0, "Real": Fraction(0)}
+_UNLIMITED = 2**32 - 1
+# Setting a parameter is slow, so Z3's timeout is left to overshoot the deadline by this much.
+_TIMEOUT_SLACK = 0.25
+
+
+class Z3Backend(Backend):
+    def __init__(self, deadline: Deadline, seed: int) -> None:
+        super().__init__(deadline, seed)
+        config = z3.Z3_mk_config()
+        # Without reference counts every term lives as long as the context, so its address identifies it.
+        self.context = z3.Z3_mk_context(config)
+        z3.Z3_del_config(config)
+        self._handler = z3.Z3_set_error_handler(self.context, lambda context, code: None)
+        self.numerals: dict[int, Scalar] = {}
+        self._open: list[_Z3Solver] = []
+
+    def solver(self) -> Solver:
+        solver = _Z3Solver(self, z3.Z3_mk_simple_solver(self.context))
+        solver.configure({"relevancy": 0, "random_seed": self.seed})
+        self._open.append(solver)
+        return solver
+
+    def find(self, name: str, sort: str, formula: str) -> Scalar | None:
+        solver = _Z3Solver(self, z3.Z3_mk_solver(self.context))
+        try:
+            solver.declare(name, sort)
+            solver.add(formula)
+            return solver.value(name) if solver.check() else None
+        finally:
+            solver.release()
+
+    def close(self) -> None:
+        if self.context is not None:
+            for solver in self._open:
+                solver.release()
+            z3.Z3_del_context(self.context)
+            self.context = None
+
+
+class _Z3Solver(Solver):
+    def __init__(self, backend: Z3Backend, handle: Any) -> None:
+        self._backend = backend
+        self._context = backend.context
+        self._handle = handle
+        z3.Z3_solver_inc_ref(self._context, handle)
+        self._model: Any = None
+        self._pending: list[str] = []
+        self._sorts: dict[str, str] = {}
+        self._sort_handles = {
+            "Bool": z3.Z3_mk_bool_sort(self._context),
+            "Int": z3.Z3_mk_int_sort(self._context),
+            "Real": z3.Z3_mk_real_sort(self._context),
+        }
+        self._declarations: dict[str, Any] = {}
+        self._literals: dict[str, Any] = {}
+        self._names: dict[int, str] = {}
+        self._steps: int | None = None
+        self._timeout = float("inf")
+        # Z3 catches Ctrl-C by swapping the process's signal handler, which only the main thread may do.
+        self.configure({"ctrl_c": threading.current_thread() is threading.main_thread()})
+
+    def configure(self, settings: dict[str, bool | int]) -> None:
+        context = self._context
+        parameters = z3.Z3_mk_params(context)
+        z3.Z3_params_inc_ref(context, parameters)
+        for name, value in settings.items():
+            put = z3.Z3_params_set_bool if isinstance(value, bool) else z3.Z3_params_set_uint
+            put(context, parameters, z3.Z3_mk_string_symbol(context, name), value)
+        z3.Z3_solver_set_params(context, self._handle, parameters)
+        z3.Z3_params_dec_ref(context, parameters)
+
+    def declare(self, name: str, sort: str) -> None:
+        self._sorts[name] = sort
+        self._pending.append(f"(declare-const {name} {sort})")
+
+    def add(self, formula: str) -> None:
+        self._pending.append(f"(assert {formula})")
+
+    def check(self, assumptions: Sequence[str] = (), steps: int | None = None) -> bool | None:
+        context, backend = self._context, self._backend
+        left = backend.deadline.remaining()
+        started = time.process_time()
+        if steps != self._steps or left + _TIMEOUT_SLACK < self._timeout:
+            self._steps, self._timeout = steps, left
+            milliseconds = int(min(left * 1000 + 1, _UNLIMITED))
+            self.configure({"timeout": milliseconds, "rlimit": min(steps or 0, _UNLIMITED)})
+        self._drop_model()
+        try:
+            if self._pending:
+                z3.Z3_solver_from_string(context, self._handle, "".join(self._pending))
+                self._pending.clear()
+            literals = (z3.Ast * len(assumptions))(*map(self._literal, assumptions))
+            answer = z3.Z3_solver_check_assumptions(context, self._handle, len(assumptions), literals)
+            if answer == z3.Z3_L_TRUE:
+                self._model = z3.Z3_solver_get_model(context, self._handle)
+                z3.Z3_model_inc_ref(context, self._model)
+            reason = (
+                z3.Z3_solver_get_reason_unknown(context, self._handle) if answer == z3.Z3_L_UNDEF else None
+            )
+        except z3.Z3Exception as error:
+            # A limit or Ctrl-C can also strike while the model is built.
+            reason = str(error)
+            if not any(word in reason for word in ("cancel", "resource", "memory", "interrupt")):
+                raise
+        before, backend.steps = backend.steps, max(backend.steps, self._count_steps())
+        backend.seconds += time.process_time() - started
+        if reason is None:
+            return bool(answer == z3.Z3_L_TRUE)
+        if "keyboard" in reason:
+            raise KeyboardInterrupt
+        backend.deadline.remaining()
+        if steps is not None and backend.steps - before >= steps:
+            return None
+        if "cancel" in reason:
+            raise KeyboardInterrupt
+        raise backend.deadline.expired() if "timeout" in reason else Undecided(f"Z3 gave up: {reason}")
+
+    def _count_steps(self) -> int:
+        context = self._context
+        statistics = z3.Z3_solver_get_statistics(context, self._handle)
+        z3.Z3_stats_inc_ref(context, statistics)
+        try:
+            for index in reversed(range(z3.Z3_stats_size(context, statistics))):
+                if z3.Z3_stats_get_key(context, statistics, index) == "rlimit count":
+                    is_small = z3.Z3_stats_is_uint(context, statistics, index)
+                    read = z3.Z3_stats_get_uint_value if is_small else z3.Z3_stats_get_double_value
+                    return int(read(context, statistics, index))
+            return 0
+        finally:
+            z3.Z3_stats_dec_ref(context, statistics)
+
+    def core(self) -> list[str]:
+        context = self._context
+        members = z3.Z3_solver_get_unsat_core(context, self._handle)
+        z3.Z3_ast_vector_inc_ref(context, members)
+        size = z3.Z3_ast_vector_size(context, members)
+        names = [self._names[z3.Z3_ast_vector_get(context, members, index).value] for index in range(size)]
+        z3.Z3_ast_vector_dec_ref(context, members)
+        return names
+
+    def value(self, name: str) -> Scalar:
+        declaration = self._declarations.get(name) or self._declaration(name)
+        term = z3.Z3_model_get_const_interp(self._context, self._model, declaration)
+        if term.value is None:
+            return _DEFAULTS[self._sorts[name]]
+        value = self._backend.numerals.get(term.value)
+        if value is None:
+            value = self._backend.numerals[term.value] = self._decode(term, self._sorts[name])
+        return value
+
+    def _decode(self, term: Any, sort: str) -> Scalar:
+        if sort == "Bool":
+            return bool(z3.Z3_get_bool_value(self._context, term) == z3.Z3_L_TRUE)
+        if z3.Z3_is_algebraic_number(self._context, term):
+            raise Undecided("the non-linear terms have an irrational solution, which a trace cannot hold")
+        digits = z3.Z3_get_numeral_string(self._context, term)
+        return int(digits) if sort == "Int" else Fraction(digits)
+
+    def _declaration(self, name: str) -> Any:
+        symbol = z3.Z3_mk_string_symbol(self._context, name)
+        sort = self._sort_handles[self._sorts[name]]
+        self._declarations[name] = declaration = z3.Z3_mk_func_decl(self._context, symbol, 0, None, sort)
+        return declaration
+
+    def _literal(self, name: str) -> Any:
+        term = self._literals.get(name)
+        if term is None:
+            term = self._literals[name] = z3.Z3_mk_app(self._context, self._declaration(name), 0, None)
+            self._names[term.value] = name
+        return term
+
+    def _drop_model(self) -> None:
+        if self._model is not None:
+            z3.Z3_model_dec_ref(self._context, self._model)
+            self._model = None
+
+    def release(self) -> None:
+        self._drop_model()
+        z3.Z3_solver_dec_ref(self._context, self._handle)
