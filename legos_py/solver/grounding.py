@@ -1,0 +1,238 @@
+"""The over-approximation: clauses about ground quantifiers, added to one incremental solver.
+
+SOUNDNESS. Take any trace that satisfies the assumed formulas. Give each ground symbol its true value on
+that trace, and each witness the values of a row that meets the body. Then every clause added here is
+true. So a refutation refutes every trace, of any size.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from legos_py.smt import Solver, text
+from legos_py.solver.compiled import BOTH, NEGATIVE, POSITIVE, Code, flip, offset
+from legos_py.solver.derived import Deriver
+from legos_py.solver.domain import Domain, Object
+from legos_py.solver.keys import Key, Keys
+from legos_py.solver.problem import Node, Problem, Relation
+from legos_py.solver.symbols import Symbols
+
+
+class Instance(NamedTuple):
+    """A node's body on one object: the term in each slot, and the ground form of each call."""
+
+    subject: Object | None
+    slots: tuple[str, ...]
+    calls: tuple[Ground, ...]
+
+
+class Ground:
+    """A node applied to terms. The symbol `name` stands for its value."""
+
+    __slots__ = ("args", "instances", "keyed", "lemma", "name", "node", "remainder", "signs", "witness")
+
+    def __init__(self, node: Node, args: tuple[str, ...], name: str) -> None:
+        self.node = node
+        self.args = args
+        self.name = name
+        self.signs = 0  # the directions in which clauses tie `name` to its meaning
+        self.witness: Instance | None = None
+        self.instances: dict[Object, Instance] = {}
+        self.keyed: Instance | None = None  # on the only object that could meet the body
+        self.lemma: Ground | None = None
+        self.remainder = name  # of a sum: what rows outside `instances` contribute
+
+
+class Grounder:
+    def __init__(self, problem: Problem, solver: Solver, code: Code, induction: str | None) -> None:
+        """With `induction`, each witness is the earliest (`<`) or the latest (`>`) that meets its body."""
+        self.symbols = Symbols(solver)
+        self.domain = Domain(self.symbols)
+        self.deriver = Deriver()
+        self.grounds: dict[tuple[Node, tuple[str, ...]], Ground] = {}
+        self.sums: dict[Ground, str] = {}  # each with the symbol that says it has no remainder
+        self.key_requirements: dict[Node, None] = {}
+        self.lemmas_hold = self.symbols.fresh("lemmas")
+        self.instantiations = 0
+        self._add = solver.add
+        self._code = code
+        self._points = problem.points
+        self._induction = induction
+        self._keys = Keys(problem.requirements.values())
+        self._keyed: dict[tuple[Relation, tuple[int, ...], tuple[str, ...]], Object] = {}
+        self._stamps: dict[str, tuple[str, ...]] = {}
+        for constant in problem.constants:
+            solver.declare(constant, "Int")
+
+    def ground(self, node: Node, args: tuple[str, ...]) -> Ground:
+        ground = self.grounds.get((node, args))
+        if ground is None:
+            ground = self.grounds[node, args] = Ground(node, args, self.symbols.fresh("g", node.sort))
+        return ground
+
+    def require(self, ground: Ground, signs: int) -> None:
+        """Make `name` imply its meaning (`POSITIVE`), follow from it (`NEGATIVE`), or `BOTH`."""
+        new = signs & ~ground.signs
+        if not new:
+            return
+        kind = ground.node.kind
+        ground.signs |= new if ground.node.sort == "Bool" else BOTH
+        if kind == "exists":
+            if new & POSITIVE:
+                self._choose_witness(ground)
+            if new & NEGATIVE and (subject := self._keyed_object(ground)[0]):
+                ground.keyed = ground.instances.get(subject) or self.instantiate(ground, subject)
+        elif kind == "formula":
+            ground.witness = instance = self._instance(ground, None, new)
+            body = self._code[ground.node].body(*instance.slots)
+            self._add(
+                f"({'=' if new == BOTH else '=>'} {body} {ground.name})"
+                if new & NEGATIVE
+                else f"(=> {ground.name} {body})"
+            )
+        elif kind == "min":
+            meaning = self.deriver.is_minimum(ground.node)
+            ground.lemma = self.ground(meaning.node, meaning.args((*ground.args, ground.name)))
+            self.require(ground.lemma, POSITIVE)
+            self._add(ground.lemma.name)
+        else:
+            self._extend_sum(ground)
+
+    def instantiate(self, ground: Ground, subject: Object) -> Instance:
+        """If the object is present and meets the body, the `exists` is true."""
+        ground.instances[subject] = instance = self._instance(ground, subject, NEGATIVE)
+        self._add(
+            f"(=> (and {subject.present} {self._code[ground.node].body(*instance.slots)}) {ground.name})"
+        )
+        return instance
+
+    def value_object(self, relation: Relation, term: str) -> Object:
+        """The object with which a quantifier over all values is instantiated."""
+        identity = (relation, (0,), (term,))
+        if identity not in self._keyed:
+            fits = self.symbols.fresh("v")
+            self._add(f"(= {fits} {text.all_of(self.symbols.range_conditions(term, relation.columns[0]))})")
+            self._keyed[identity] = Object(relation, (term,), fits)
+        return self._keyed[identity]
+
+    def extend_sums(self) -> None:
+        """Let every sum cover all of D."""
+        for ground in list(self.sums):
+            if len(ground.instances) < len(self.domain.of.get(self._code[ground.node].relation, ())):
+                self._extend_sum(ground)
+
+    def _instance(self, ground: Ground, subject: Object | None, signs: int) -> Instance:
+        node = ground.node
+        self.instantiations += 1
+        slots = (
+            ground.args
+            if subject is None or node.relation is None
+            else ground.args + subject.row_for(node.relation)
+        )
+        if not node.calls:
+            return Instance(subject, slots, ())
+        calls = tuple(
+            [self.ground(call.node, tuple([slots[arg] for arg in call.args])) for call in node.calls]
+        )
+        for call, sign in zip(calls, self._code[node].signs, strict=True):
+            self.require(call, sign if signs == POSITIVE else flip(sign) if signs == NEGATIVE else BOTH)
+        return Instance(subject, slots + tuple([call.name for call in calls]), calls)
+
+    def _choose_witness(self, ground: Ground) -> None:
+        compiled = self._code[ground.node]
+        relation, premise = compiled.relation, ground.name
+        subject, key = self._keyed_object(ground)
+        if subject is None:
+            subject = self._new_object(relation, self._pinned(ground), ground.name)
+        elif key and key.requirement:
+            premise = f"(and {premise} {self._rely_on(key.requirement)})"
+        ground.witness = instance = self._instance(ground, subject, POSITIVE)
+        self._add(f"(=> {premise} (and {subject.present} {compiled.body(*instance.slots)}))")
+        place_is_open = not all(column in compiled.pins for column in range(relation.data, relation.identity))
+        if self._induction and key is None and place_is_open:
+            beaten = self.deriver.beaten(ground.node, self._induction)
+            ground.lemma = self.ground(
+                beaten.node, beaten.args((*ground.args, *relation.place(subject.terms)))
+            )
+            self.require(ground.lemma, NEGATIVE)
+            self._add(f"(not (and {self.lemmas_hold} {ground.name} {ground.lemma.name}))")
+
+    def _rely_on(self, requirement: Node) -> str:
+        self.key_requirements[requirement] = None
+        return self.ground(requirement, requirement.constants).name
+
+    def _pinned(self, ground: Ground) -> dict[int, str]:
+        return {
+            column: self.symbols.plus(None if slot is None else ground.args[slot], amount)
+            for column, (slot, amount) in self._code[ground.node].pins.items()
+        }
+
+    def _keyed_object(self, ground: Ground) -> tuple[Object | None, Key | None]:
+        """The row, present or not, whose key has the terms that the body demands."""
+        compiled = self._code[ground.node]
+        relation = compiled.relation
+        key = None if relation.is_values else self._keys.among(relation, compiled.pins)
+        if key is None:
+            return None, None
+        pinned = self._pinned(ground)
+        identity = (relation, key.columns, tuple([pinned[column] for column in key.columns]))
+        if identity not in self._keyed:
+            only_key = {column: pinned[column] for column in key.columns}
+            self._keyed[identity] = self._new_object(relation, only_key, self.symbols.fresh("p"))
+        return self._keyed[identity], key
+
+    def _new_object(self, relation: Relation, pinned: dict[int, str], present: str) -> Object:
+        terms: list[str] = []
+        conditions: list[str] = []
+        for index, column in enumerate(relation.columns[: relation.identity]):
+            if index in pinned:
+                conditions += self.symbols.range_conditions(pinned[index], column)
+            terms.append(pinned[index] if index in pinned else self.symbols.variable(column))
+        if len(relation.columns) > relation.identity:
+            # These follow from the place, so rows with one place share them.
+            if terms[-1] not in self._stamps:
+                self._stamps[terms[-1]] = tuple(
+                    map(self.symbols.variable, relation.columns[relation.identity :])
+                )
+            terms += self._stamps[terms[-1]]
+        if conditions:
+            self._add(f"(=> {present} {text.all_of(conditions)})")
+        return Object(relation, tuple(terms), present)
+
+    def _extend_sum(self, ground: Ground) -> None:
+        """The old remainder is what D's new, distinct members contribute plus a new remainder.
+
+        A remainder that is not zero needs a witness of its sign that is none of those members.
+        """
+        node, symbols = ground.node, self.symbols
+        compiled, zero = self._code[node], "0" if node.sort == "Int" else "0.0"
+        members = self.domain.of.get(compiled.relation, [])
+        shares = []
+        for member in members[len(ground.instances) :]:
+            ground.instances[member] = instance = self._instance(ground, member, BOTH)
+            counts = f"(and {self.domain.is_first(member)} {compiled.body(*instance.slots)})"
+            shares.append(f"(ite {counts} {compiled.term(*instance.slots)} {zero})")
+        if shares:
+            before, ground.remainder = ground.remainder, symbols.fresh("s", node.sort)
+            self._add(f"(= {before} (+ {' '.join(shares)} {ground.remainder}))")
+        rest, more = ground.remainder, symbols.fresh("m")
+        subject = self._new_object(compiled.relation, self._pinned(ground), more)
+        ground.witness = instance = self._instance(ground, subject, BOTH)
+        term = compiled.term(*instance.slots)
+        sign = f"(< {zero} {term}) (<= {term} {rest})"
+        if not _never_negative(node):
+            sign = f"(or (and (< {zero} {term}) (< {zero} {rest})) (and (< {term} {zero}) (< {rest} {zero})))"
+        is_new = f"(not {self.domain.equals_one_of(subject, members)})"
+        self._add(f"(ite {more} (and {compiled.body(*instance.slots)} {is_new} {sign}) (= {rest} {zero}))")
+        self.sums[ground] = symbols.fresh("q")
+        self._add(f"(not (and {self.sums[ground]} {more}))")
+
+
+def _never_negative(node: Node) -> bool:
+    assert node.relation is not None
+    slot, amount = offset(node.term) or (-1, 0)
+    if slot is None:
+        return amount >= 0
+    index = slot - len(node.parameters)
+    low = node.relation.columns[index].low if 0 <= index < len(node.relation.columns) else None
+    return low is not None and low + amount >= 0

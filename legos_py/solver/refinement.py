@@ -1,0 +1,97 @@
+"""Model-based instantiation: a universal is instantiated only on the rows where the candidate breaks it."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from legos_py.smt import Scalar
+from legos_py.solver.candidate import Candidate
+from legos_py.solver.compiled import Code
+from legos_py.solver.domain import Object
+from legos_py.solver.grounding import Ground, Grounder, Instance
+from legos_py.solver.problem import BEYOND, Relation
+from legos_py.solver.world import World
+
+
+class Refinement:
+    """One round's instantiations."""
+
+    def __init__(self, grounder: Grounder, candidate: Candidate, world: World, code: Code) -> None:
+        self._grounder = grounder
+        self._candidate = candidate
+        self._model = candidate.model
+        self._world = world
+        self._code = code
+        self._done: set[Ground] = set()
+
+    def refute(self, ground: Ground) -> None:
+        """Instantiate an `exists` that should be false on each row that makes it true."""
+        if ground in self._done:
+            return
+        self._done.add(ground)
+        relation = self._code[ground.node].relation
+        args = tuple(map(self._model.__getitem__, ground.args))
+        keyed = ground.keyed and ground.keyed.subject
+        for row in self._world.matches(ground.node, args):
+            if relation.is_values:
+                subjects = self._values(ground, relation, row[0])
+            elif keyed and self._is_in_model(keyed) and self._candidate.row(keyed, relation) == row:
+                subjects = [keyed]
+            else:
+                subjects = [self._candidate.rows[relation][row]]
+            for subject in subjects:
+                instance = ground.instances.get(subject) or self._grounder.instantiate(ground, subject)
+                if subject is subjects[0]:
+                    self.descend(ground, instance, True)
+
+    def descend(self, ground: Ground, instance: Instance, truth: bool) -> None:
+        """The body has `truth` on the candidate and should not. Refuting the reasons now saves rounds."""
+        if not instance.calls:
+            return
+        node = ground.node
+        values = [self._model[term] for term in instance.slots[: node.first_call]]
+        values += [self._world[call.node, tuple([values[arg] for arg in call.args])] for call in node.calls]
+        for index in self._code[node].reasons[truth](values):
+            call, value = instance.calls[index], bool(values[node.first_call + index])
+            if call.node.kind == "exists" and value:
+                self.refute(call)
+            elif call.node.kind == "formula" and call.witness is not None and call not in self._done:
+                self._done.add(call)
+                self.descend(call, call.witness, value)
+
+    def _is_in_model(self, subject: Object) -> bool:
+        # An object made in this round has no values yet, and the walk has not asked for its presence.
+        return bool(self._model.get(subject.present))
+
+    def _values(self, ground: Ground, relation: Relation, value: Scalar) -> list[Object]:
+        """Terms for a counter-value. A symbolic one rules out more models than the number itself does."""
+        column, symbols = relation.columns[0], self._grounder.symbols
+        for subject in ground.instances:
+            if self._model[subject.terms[0]] == value:
+                return [subject]
+        sources = [
+            term
+            for term, sort in zip(ground.args, ground.node.parameters, strict=True)
+            if sort == column.sort
+        ]
+        for table, rows in self._candidate.rows.items():
+            alike = [
+                i
+                for i, other in enumerate(table.columns)
+                if (other.sort, other.is_name) == (column.sort, column.is_name)
+            ]
+            sources += [subject.row_for(table)[index] for subject in rows.values() for index in alike]
+        unit: Scalar = Fraction(1) if column.sort == "Real" else 1
+        steps = (0,) if column.is_name else (0, unit, -unit)
+        near = (
+            symbols.plus(term, step)
+            for step in steps
+            for term in sources
+            if self._model[term] + step == value
+        )
+        terms = [next(near, None) or symbols.plus(None, value * unit)]
+        if not column.is_name:
+            terms.append(symbols.plus(None, value * unit))
+            if column.sort == "Int" and (column.low is None or column.high is None):
+                terms.append(BEYOND)
+        return [self._grounder.value_object(relation, term) for term in terms]

@@ -1,0 +1,146 @@
+"""The approximation loop of Feng, Marsso, Sabetzadeh and Chechik (CAV 2023).
+
+We differ from the paper in three ways. One solver holds both approximations: the under-approximation is
+the over-approximation with "this object adds nothing to D" assumed for every object. Universals are
+instantiated only where a candidate trace breaks them. And the MaxSAT problem whose correction set says
+which objects are really needed is solved incrementally, across rounds.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from legos_py.logic.source import InternalError
+from legos_py.smt import Backend
+from legos_py.solver.candidate import Candidate
+from legos_py.solver.compiled import POSITIVE, Code
+from legos_py.solver.domain import Object
+from legos_py.solver.grounding import Ground, Grounder
+from legos_py.solver.maxres import MaxRes
+from legos_py.solver.problem import Node, Problem
+from legos_py.solver.refinement import Refinement
+from legos_py.solver.solution import Solution, size
+from legos_py.solver.symbols import Model
+from legos_py.solver.world import World
+
+# How often an object that only ever equals a member of D joins it all the same. Otherwise it could be
+# equal to ever newer members, and never get instances of its own.
+_FAIRNESS_PERIOD = 4
+# Weights of our own work against the SMT solver's steps, so that a budget covers both.
+_STEPS_PER_INSTANCE = 30
+
+
+class Refutation(NamedTuple):
+    core: tuple[str, ...]
+    needs_end: bool = False  # it uses that every trace has a last time point
+
+
+class Search:
+    def __init__(self, problem: Problem, backend: Backend, code: Code, induction: str | None = None) -> None:
+        self.problem = problem
+        self.induction = induction
+        self.grounder = Grounder(problem, backend.solver(), code, induction)
+        self.exact = False  # find minimum correction sets, so that `lower` can reach the least volume
+        self.rounds = 0
+        self.steps = 0
+        self.largest = 0  # the volume of the largest candidate so far
+        self._backend = backend
+        self._code = code
+        self._maxres = MaxRes(self.grounder.symbols)
+        self._wishes: dict[str, None] = {}
+        self._remainders: dict[Ground, str] = {}
+        self._roots: dict[Node, Ground] = {}
+        self._lazy = dict.fromkeys([*problem.requirements.values(), *problem.axioms])
+        self._assume(problem.goal)
+        for relation in problem.relations if induction else ():
+            self._assume(self.grounder.deriver.occurs_or_not(relation))
+
+    @property
+    def lower(self) -> int:
+        """No trace has a smaller volume."""
+        return self._maxres.cost
+
+    def advance(self, steps: int | None = None) -> Solution | Refutation | None:
+        """Call the SMT solver once, and act on its answer."""
+        before = self._backend.steps + self.grounder.instantiations * _STEPS_PER_INSTANCE
+        self._update_assumptions()
+        hard = [root.name for root in self._roots.values()] + [self.grounder.lemmas_hold]
+        outcome = self._maxres.solve(hard, self._wishes, self.exact, steps)
+        result = (
+            self._refutation()
+            if outcome == "refuted"
+            else self._examine_model()
+            if outcome == "model"
+            else None
+        )
+        self.steps += self._backend.steps + self.grounder.instantiations * _STEPS_PER_INSTANCE - before
+        return result
+
+    def _examine_model(self) -> Solution | None:
+        self.rounds += 1
+        problem, grounder = self.problem, self.grounder
+        model = Model(grounder.symbols)
+        candidate = Candidate(self._roots.values(), model, grounder.domain, problem.points, self._code)
+        world = World(problem, candidate.tables(), self._code, self._backend)
+        self.largest = max(self.largest, size(world.tables))
+        broken = [
+            node
+            for node in (*self._roots, *self._lazy)
+            if not world[node, tuple([model[c] for c in node.constants])]
+        ]
+        state = (len(grounder.domain.members), len(self._roots), grounder.instantiations)
+        self._expand_domain(candidate)
+        if broken:
+            refinement = Refinement(grounder, candidate, world, self._code)
+            for universal in candidate.universals:
+                refinement.refute(universal)
+            for root in [self._assume(node) for node in broken if node in self._lazy]:
+                assert root.witness is not None
+                refinement.descend(root, root.witness, False)
+            if state == (len(grounder.domain.members), len(self._roots), grounder.instantiations):
+                raise InternalError("a candidate trace is wrong, but nothing refines the approximation")
+        self.steps += world.work
+        return None if broken else Solution(world.tables, {name: model[name] for name in problem.constants})
+
+    def _expand_domain(self, candidate: Candidate) -> None:
+        newcomers: list[Object] = candidate.newcomers
+        if self.rounds % _FAIRNESS_PERIOD == 0:
+            newcomers = candidate.merged[:1] + newcomers
+        for newcomer in newcomers:
+            adds_nothing = self.grounder.domain.join(newcomer)
+            if newcomer.relation.counted:
+                self._maxres.add_soft(adds_nothing)
+            else:
+                self._wishes[adds_nothing] = None
+
+    def _assume(self, node: Node) -> Ground:
+        self._lazy.pop(node, None)
+        self._roots[node] = root = self.grounder.ground(node, node.constants)
+        self.grounder.require(root, POSITIVE)
+        return root
+
+    def _update_assumptions(self) -> None:
+        self.grounder.extend_sums()
+        while relied_on := [node for node in self.grounder.key_requirements if node in self._lazy]:
+            self._assume(relied_on[0])
+        for total, no_remainder in self.grounder.sums.items():
+            if self._remainders.get(total) != no_remainder:
+                self._wishes.pop(self._remainders.get(total, ""), None)
+                self._remainders[total] = no_remainder
+                self._wishes[no_remainder] = None
+
+    def _refutation(self) -> Refutation:
+        core = self._maxres.refutation
+        return Refutation(self._names(set(core)), self.induction == ">" and self.grounder.lemmas_hold in core)
+
+    def core_of_lower_bound(self) -> tuple[str, ...]:
+        return self._names(self._maxres.reasons)
+
+    def _names(self, symbols: set[str]) -> tuple[str, ...]:
+        """Requirements with one formula are one assumption; the first of them stands for it."""
+        used = {node for node, root in self._roots.items() if root.name in symbols} - {self.problem.goal}
+        names: dict[Node, str] = {}
+        for name, node in self.problem.requirements.items():
+            if node in used:
+                names.setdefault(node, name)
+        return tuple(names.values())

@@ -1,0 +1,132 @@
+"""Nodes evaluated on concrete tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from legos_py.smt import Backend, Scalar, text
+from legos_py.solver.compiled import Code
+from legos_py.solver.problem import Node, Problem, Row, Tables
+
+_WORK_BETWEEN_CLOCK_READS = 20_000
+# A few numbers are tried in Python before the SMT solver is asked for one.
+_TRIALS = 60
+
+
+class World(dict[tuple[Node, Row], Scalar]):
+    """Maps a node and its arguments to its value."""
+
+    def __init__(self, problem: Problem, tables: Tables, code: Code, backend: Backend) -> None:
+        self.tables = tables
+        self.work = 0
+        self._problem = problem
+        self._code = code
+        self._backend = backend
+        self._next_clock_read = _WORK_BETWEEN_CLOCK_READS
+
+    def __missing__(self, call: tuple[Node, Row]) -> Scalar:
+        node, args = call
+        relation = node.relation
+        value: Scalar
+        if relation is not None and relation.is_values:
+            value = self.find_value(node, args) is not None
+        elif not (rows := ((),) if relation is None else self.tables.get(relation)):
+            value = False if node.sort == "Bool" else 0
+        else:
+            self._spend(len(rows))
+            found = self._code[node].scan(self, args, rows)
+            if node.sort == "Bool":
+                value = next(found, None) is not None
+            else:
+                value = sum(found) if node.kind == "sum" else min(found, default=0)
+        self[call] = value
+        return value
+
+    def _spend(self, work: int) -> None:
+        self.work += work + 1
+        if self.work > self._next_clock_read:
+            self._next_clock_read = self.work + _WORK_BETWEEN_CLOCK_READS
+            self._backend.deadline.remaining()
+
+    def matches(self, node: Node, args: Row) -> Iterator[Row]:
+        """The rows that make an `exists` true; for one over all values, just one."""
+        relation = self._code[node].relation
+        if relation.is_values:
+            value = self.find_value(node, args)
+            return iter(() if value is None else [(value,)])
+        rows = self.tables.get(relation, ())
+        self._spend(len(rows))
+        return self._code[node].scan(self, args, rows) if rows else iter(())
+
+    def find_value(self, node: Node, args: Row) -> Scalar | None:
+        column = self._code[node].relation.columns[0]
+        near = [arg for arg, sort in zip(args, node.parameters, strict=True) if sort == column.sort]
+        for relation, rows in self.tables.items():
+            for index, other in enumerate(relation.columns):
+                if other.is_name == column.is_name and other.sort == column.sort:
+                    near += [row[index] for row in rows]
+        if column.is_name:
+            # All names that nothing mentions behave alike, so one stands for them.
+            trials = [
+                next(name for name in range(-1, -len(args) - 2, -1) if name not in args),
+                *near,
+                *self._problem.names,
+            ]
+        else:
+            trials = [
+                value + step for value in list(dict.fromkeys(near))[: _TRIALS // 3] for step in (0, 1, -1)
+            ]
+            trials = [
+                v
+                for v in trials
+                if (column.low is None or column.low <= v) and (column.high is None or v <= column.high)
+            ]
+        self._spend(len(trials))
+        found = next(self._code[node].scan(self, args, [(value,) for value in dict.fromkeys(trials)]), None)
+        if found is not None:
+            value: Scalar = found[0]
+            return value
+        if column.is_name:
+            return None
+        constants = [_typed(arg, sort) for arg, sort in zip(args, node.parameters, strict=True)]
+        body = self._expand_body(node, [*constants, "v0"], 1)[0]
+        return self._backend.find(
+            "v0", column.sort, text.all_of([*text.within("v0", column.low, column.high), body])
+        )
+
+    def _expand(self, node: Node, args: Sequence[str], depth: int) -> str:
+        """The node's value as SMT-LIB, with each quantifier over objects written out on the tables."""
+        relation = node.relation
+        if relation is None:
+            return self._expand_body(node, args, depth)[0]
+        if relation.is_values:
+            name, column = f"v{depth}", relation.columns[0]
+            body = self._expand_body(node, [*args, name], depth + 1)[0]
+            claim = text.all_of([*text.within(name, column.low, column.high), body])
+            return f"(exists (({name} {column.sort})) {claim})"
+        rows = self.tables.get(relation, ())
+        self._spend(len(rows) * 10)
+        sorts = [column.sort for column in relation.columns]
+        cases = [self._expand_body(node, [*args, *map(_typed, row, sorts)], depth) for row in rows]
+        if node.kind == "exists":
+            return text.any_of([body for body, _ in cases])
+        result = zero = _typed(0, node.sort)
+        if node.kind == "sum":
+            return text.total([f"(ite {body} {term} {zero})" for body, term in cases], zero)
+        for body, term in cases:
+            is_least = text.all_of([body, *[f"(=> {other} (<= {term} {rival}))" for other, rival in cases]])
+            result = f"(ite {is_least} {term} {result})"
+        return result
+
+    def _expand_body(self, node: Node, known: Sequence[str], depth: int) -> tuple[str, str]:
+        slots = [
+            *known,
+            *[self._expand(call.node, [known[arg] for arg in call.args], depth) for call in node.calls],
+        ]
+        compiled = self._code[node]
+        return compiled.body(*slots), "" if node.term is None else compiled.term(*slots)
+
+
+def _typed(value: Scalar, sort: str) -> str:
+    return text.literal(Fraction(value) if sort == "Real" else value)

@@ -1,0 +1,1 @@
+"""MFOTL to FOL* (`temporal`, `binding`), and FOL* to the solver's problems (`lowering`, `encoding`)."""
