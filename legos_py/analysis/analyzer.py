@@ -1,0 +1,162 @@
+"""Answers questions about one theory."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from legos_py.analysis.options import Options
+from legos_py.analysis.problems import Posed, Problems
+from legos_py.analysis.result import Result
+from legos_py.analysis.triggers import find_trigger
+from legos_py.evaluate import Evaluator, find_violation
+from legos_py.logic.source import InternalError, Undecided
+from legos_py.logic.syntax import TRUE, Expr, Op
+from legos_py.logic.theory import Statement, Theory
+from legos_py.logic.trace import Trace, volume
+from legos_py.smt import Backend, Deadline, open_backend
+from legos_py.solver.compiled import Code
+from legos_py.solver.driver import Goal, Outcome, Progress, solve
+
+# About a second's work.
+_VACUITY_STEPS = 5_000_000
+
+
+class Finding(NamedTuple):
+    """Whether one formula is satisfiable. A trace in it has been replayed."""
+
+    answer: str
+    trace: Trace | None
+    core: tuple[str, ...] | None
+    needs_end: bool
+    posed: Posed
+    outcome: Outcome
+
+
+class Analyzer:
+    """Questions share the translation and the compiled code. Use one analyzer in one thread at a time."""
+
+    def __init__(
+        self, theory: Theory, options: Options | None = None, report: Callable[[Progress], None] | None = None
+    ) -> None:
+        self.theory = theory
+        self.options = (options or Options()).validated()
+        self.problems = Problems(theory)
+        self._report = report
+        self._code = Code()
+        self._possible: dict[tuple[Expr, int | None], tuple[str, bool]] = {}
+
+    def backend(self) -> Backend:
+        """A context manager for one question's solving. Its clock starts now."""
+        return open_backend(self.options.solver, Deadline(self.options.timeout), self.options.seed)
+
+    def satisfy(
+        self, formula: Expr, goal: Goal, backend: Backend, requirements: Collection[str] | None = None
+    ) -> Finding:
+        """Is there a trace for the closed, checked formula and these requirements (default: all)?"""
+        posed = self.problems.pose(formula, requirements)
+        outcome = solve(posed.problem, goal, backend, self._code, self._report)
+        trace = None
+        if outcome.solution is not None:
+            trace = posed.trace(outcome.solution.tables)
+            try:
+                self._replay(trace, formula, posed, goal, backend)
+            except Undecided as error:
+                trace, outcome = None, outcome._replace(answer="unknown", reason=str(error), is_least=False)
+        core, needs_end = outcome.refutation or (None, False)
+        return Finding(outcome.answer, trace, core, needs_end, posed, outcome)
+
+    def check(self, question: Statement, observe: Callable[[Finding], None] | None = None) -> Result:
+        """`observe` sees the finding that the answer rests on, while its search is still open."""
+        started, options = time.monotonic(), self.options
+        is_property = question.kind == "property"
+        formula = Op("not", (question.formula,), question.formula.span) if is_property else question.formula
+        with self.backend() as backend:
+            finding = self.satisfy(formula, Goal(options.bound, options.minimal), backend)
+            if observe is not None:
+                observe(finding)
+            result = self._result(question, finding)
+            if is_property and finding.trace is not None:
+                with backend.overtime(), suppress(Undecided):
+                    evaluator = Evaluator(finding.trace, self.theory.events, backend)
+                    result = replace(result, violation=find_violation(question.formula, evaluator))
+            elif is_property and finding.core is not None:
+                result = (
+                    self._with_vacuity(result, question, backend)
+                    if options.vacuity
+                    else replace(result, vacuous=None)
+                )
+            return replace(result, seconds=time.monotonic() - started, smt_seconds=backend.seconds)
+
+    def _result(self, question: Statement, finding: Finding) -> Result:
+        outcome, trace = finding.outcome, finding.trace
+        ruled_out = {"unsat": None, "bounded-unsat": self.options.bound}.get(
+            finding.answer, outcome.progress.ruled_out
+        )
+        reason = outcome.reason
+        if reason is not None:
+            reason = reason if trace is None else f"the least volume was not proved: {reason}"
+            reason += "" if ruled_out is None else f"; no trace has volume {ruled_out} or less"
+        return Result(
+            question.name,
+            question.kind,
+            finding.answer,
+            self.theory,
+            prose=question.prose,
+            bound=self.options.bound,
+            trace=trace,
+            volume=None if trace is None else volume(trace, self.theory.events),
+            minimal=outcome.is_least,
+            core=finding.core,
+            vacuous=None if finding.answer == "unknown" and question.kind == "property" else False,
+            needs_end=finding.needs_end,
+            ruled_out=ruled_out,
+            reason=reason,
+        )
+
+    def _with_vacuity(self, result: Result, question: Statement, backend: Backend) -> Result:
+        bound = result.bound if result.answer == "bounded-unsat" else None
+        trigger = find_trigger(question.formula)
+        answer, needs_end = self._is_possible(trigger.formula if trigger else TRUE, bound, backend)
+        if answer in ("sat", "unknown"):
+            return replace(result, vacuous=None if answer == "unknown" else False)
+        reason = "the requirements admit no trace"
+        if trigger and self._is_possible(TRUE, bound, backend)[0] in ("sat", "unknown"):
+            reason = f"`{trigger.text}` can never happen"
+        reason += f" up to volume {bound}" if answer == "bounded-unsat" else ""
+        return replace(result, vacuous=True, reason=reason, needs_end=result.needs_end or needs_end)
+
+    def _is_possible(self, formula: Expr, bound: int | None, backend: Backend) -> tuple[str, bool]:
+        if (formula, bound) not in self._possible:
+            finding = self.satisfy(formula, Goal(bound, polish=False, budget=_VACUITY_STEPS), backend)
+            if finding.answer == "unknown":
+                return "unknown", False
+            self._possible[formula, bound] = (finding.answer, finding.needs_end)
+        return self._possible[formula, bound]
+
+    def _replay(self, trace: Trace, formula: Expr, posed: Posed, goal: Goal, backend: Backend) -> None:
+        theory = self.theory
+        sorts_fit = all(
+            sort.contains(value)
+            for point in trace
+            for event in point.events
+            for value, sort in zip(event.values, theory.events[event.name].fields.values(), strict=True)
+        )
+        time_runs = trace[0].time >= 0 and all(a.time + theory.strict <= b.time for a, b in pairwise(trace))
+        if not (
+            sorts_fit and time_runs and (goal.bound is None or volume(trace, theory.events) <= goal.bound)
+        ):
+            raise InternalError("the solver's trace is malformed")
+        with backend.overtime():
+            evaluator = Evaluator(trace, theory.events, backend)
+            if not evaluator.holds(formula):
+                raise InternalError("replay found that the solver's trace does not answer the question")
+            for requirement in theory.requirements:
+                if requirement.name in posed.problem.requirements and not evaluator.holds(
+                    requirement.formula
+                ):
+                    raise InternalError(f"replay found that the solver's trace breaks '{requirement.name}'")

@@ -1,0 +1,56 @@
+"""The `legos` command. Each subcommand is the `command` of the module with its name, loaded on use."""
+
+from __future__ import annotations
+
+import gc
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from legos_py.logic.source import InputError, InternalError
+
+_SUPPORT = ("common", "progress")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = (name.removesuffix(".py") for name in os.listdir(__path__[0]) if name.endswith(".py"))
+        return sorted(name for name in modules if not name.startswith("_") and name not in _SUPPORT)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        is_known = cmd_name in self.list_commands(ctx)
+        return import_module(f"legos_py.cli.{cmd_name}").command if is_known else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(str(error), err=True)
+            ctx.exit(2)
+        except InternalError as error:
+            click.echo(
+                f"internal error, so there is no verdict: {error}. Please report it with your input.",
+                err=True,
+            )
+            ctx.exit(3)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(3)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="legos-py")
+def legos() -> None:
+    """Check requirements against the law before the system exists.
+
+    Exit status: 0 all is as it should be; 1 something is violated, vacuous or impossible;
+    2 bad input; 3 something is undecided.
+    """
+
+
+def main() -> None:
+    # Formulas are many small, long-lived objects; collecting them often costs a tenth of a short run.
+    gc.set_threshold(200_000, 20, 100)
+    legos(prog_name="legos")

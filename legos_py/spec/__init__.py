@@ -1,0 +1,1 @@
+"""The `.legos` front end: text or Python values to a checked `Specification`."""
