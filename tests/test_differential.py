@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from random_specs import UNARY, Generator, compare_with_exhaustive_search
+
+
+@pytest.mark.parametrize("aggregates", [False, True])
+@settings(max_examples=100)
+@given(random=st.randoms(use_true_random=True))
+def test_solver_agrees_with_exhaustive_search(aggregates, random):
+    compare_with_exhaustive_search(Generator(random, aggregates).specification(), random)
+
+
+@pytest.mark.parametrize("strict", ["", "time strict"])
+@pytest.mark.parametrize("polarity", ["", "not "])
+@pytest.mark.parametrize("operator", [*UNARY, "since", "until"])
+@settings(max_examples=5)
+@given(random=st.randoms(use_true_random=True))
+def test_each_operator_in_each_polarity_and_reading_of_time(operator, polarity, strict, random):
+    generator = Generator(random, aggregates=False)
+    _, *declarations, _ = generator.specification().split("\n")
+    left = generator.formula(1, {}) if operator in ("since", "until") else ""
+    subject = f"{polarity}({left} {operator}{generator.interval()} {generator.formula(1, {})})"
+    question = f"scenario question: eventually ({generator.formula(1, {})} and {subject})"
+    compare_with_exhaustive_search("\n".join([strict, *declarations, question]), random)
