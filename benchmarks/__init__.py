@@ -1,0 +1,1 @@
+"""The benchmark harness. docs/benchmarks.md has the method and the commands."""
