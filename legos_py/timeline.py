@@ -1,8 +1,7 @@
-"""A trace as a table for people, in text and in HTML."""
+"""A trace as a table for people."""
 
 from __future__ import annotations
 
-from html import escape
 from typing import NamedTuple
 
 from legos_py.evaluate import Violation
@@ -69,12 +68,3 @@ def as_text(trace: Trace, theory: Theory, violation: Violation | None = None) ->
         )
         rows += [f"{'':>5}  {'':>{width}}  {event}" for event in others]
     return "\n".join(rows)
-
-
-def as_html(trace: Trace, theory: Theory, violation: Violation | None = None) -> str:
-    rows = [
-        f"<tr><td>{index}</td><td>{escape(line.time)}</td><td>{'<br>'.join(map(escape, line.events))}</td>"
-        f"<td><b>{line.note}</b></td></tr>"
-        for index, line in enumerate(lines(trace, theory, violation))
-    ]
-    return f"<table><tr><th>point</th><th>time</th><th>events</th><th></th></tr>{''.join(rows)}</table>"

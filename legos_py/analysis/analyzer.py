@@ -79,7 +79,7 @@ class Analyzer:
             finding = self.satisfy(formula, Goal(options.bound, options.minimal), backend)
             if observe is not None:
                 observe(finding)
-            result = self._result(question, finding)
+            result = self.result(question, finding)
             if is_property and finding.trace is not None:
                 with backend.overtime(), suppress(Undecided):
                     evaluator = Evaluator(finding.trace, self.theory.events, backend)
@@ -92,7 +92,8 @@ class Analyzer:
                 )
             return replace(result, seconds=time.monotonic() - started, smt_seconds=backend.seconds)
 
-    def _result(self, question: Statement, finding: Finding) -> Result:
+    def result(self, question: Statement, finding: Finding) -> Result:
+        """The finding as the answer to the question, without a violation and without looking for vacuity."""
         outcome, trace = finding.outcome, finding.trace
         ruled_out = {"unsat": None, "bounded-unsat": self.options.bound}.get(
             finding.answer, outcome.progress.ruled_out
@@ -116,6 +117,8 @@ class Analyzer:
             needs_end=finding.needs_end,
             ruled_out=ruled_out,
             reason=reason,
+            span=question.span,
+            core_minimal=finding.core == (),
         )
 
     def _with_vacuity(self, result: Result, question: Statement, backend: Backend) -> Result:

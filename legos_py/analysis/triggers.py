@@ -32,6 +32,11 @@ def find_trigger(formula: Expr) -> Trigger | None:
     return None
 
 
+def find_condition(formula: Expr) -> Trigger | None:
+    """Like `find_trigger`, but for `forall e in E. g -> f` it is g and not just the event."""
+    return _premise(formula, isinstance(formula, Quantifier)) or find_trigger(formula)
+
+
 def _premise(expr: Expr, is_recurring: bool) -> Trigger | None:
     match expr:
         case Temporal("always" | "initially") if inner := _premise(

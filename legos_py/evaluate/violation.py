@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from legos_py.evaluate.evaluator import Environment, Evaluator, Occurrence
 from legos_py.logic.printer import as_written, show_value
 from legos_py.logic.sorts import Sort
+from legos_py.logic.source import Span
 from legos_py.logic.syntax import PAST, POINTS, At, Const, Expr, Field, Op, Quantifier, Temporal, Var, walk
 
 
@@ -17,6 +18,18 @@ class Violation(NamedTuple):
     trigger: int | None  # the earlier or later time point whose obligation this breaks
     values: tuple[tuple[str, str], ...]  # variables and their values
     window: tuple[int, int | None] | None  # the stamps that the failing temporal operator looks at
+    inside: tuple[int, int] | None = None  # the first and the last time point in the window
+    span: Span | None = None  # of `part`
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "part": self.part,
+            "truth": self.truth,
+            "point": self.point,
+            "trigger": self.trigger,
+            "values": dict(self.values),
+            "window": self.window and list(self.window),
+        }
 
 
 def find_violation(formula: Expr, evaluator: Evaluator) -> Violation:
@@ -25,7 +38,7 @@ def find_violation(formula: Expr, evaluator: Evaluator) -> Violation:
     environment: Environment = {}
     values: list[tuple[str, str]] = []
     moments: list[int] = []
-    window = None
+    windowed: tuple[Temporal, int] | None = None
     shown = expr
 
     def has(part: Expr, wanted: bool, at: int) -> bool:
@@ -54,7 +67,7 @@ def find_violation(formula: Expr, evaluator: Evaluator) -> Violation:
                 expr = expr.body
             case Temporal(args=(operand,)):
                 if expr.op != "initially" and (moments or expr.interval.high is not None):
-                    window = _stamps(expr, evaluator.stamps[point])
+                    windowed = expr, point
                 looks_at = evaluator.window(expr, point)
                 decides = (expr.op in ("always", "historically")) != truth or expr.op in (
                     "initially",
@@ -66,16 +79,20 @@ def find_violation(formula: Expr, evaluator: Evaluator) -> Violation:
                 expr, point = operand, next(at for at in looks_at if has(operand, truth, at))
                 moments.append(point)
             case _:
-                window = _stamps(expr, evaluator.stamps[point]) if isinstance(expr, Temporal) else window
+                windowed = (expr, point) if isinstance(expr, Temporal) else windowed
                 break
         shown = expr
     if isinstance(shown, Temporal) or not moments:
         moments.append(point)
     objects = [value.point for value in environment.values() if isinstance(value, Occurrence)]
     moment = max(objects) if objects and moments[-1] in objects else moments[-1]
-    return Violation(
-        as_written(shown), truth, moment, moments[0] if moments[0] != moment else None, tuple(values), window
-    )
+    window = inside = None
+    if windowed is not None:
+        window = _stamps(windowed[0], evaluator.stamps[windowed[1]])
+        seen = evaluator.window(*windowed)
+        inside = (min(seen), max(seen)) if seen else None
+    trigger = moments[0] if moments[0] != moment else None
+    return Violation(as_written(shown), truth, moment, trigger, tuple(values), window, inside, shown.span)
 
 
 def _is_plain(expr: Expr) -> bool:

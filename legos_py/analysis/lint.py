@@ -1,0 +1,168 @@
+"""Slips that show without any property."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from legos_py.analysis.analyzer import Analyzer
+from legos_py.analysis.constants import constant_parts, shape
+from legos_py.analysis.cores import minimise_core, smallest_removals
+from legos_py.analysis.options import Options
+from legos_py.analysis.reasons import BRIEF
+from legos_py.analysis.result import Result, Ruling, Status
+from legos_py.analysis.triggers import find_condition
+from legos_py.evaluate import Evaluator
+from legos_py.logic.printer import as_written
+from legos_py.logic.source import Undecided
+from legos_py.logic.syntax import TRUE, Expr, Op, Quantifier, operands
+from legos_py.logic.theory import Statement, Theory
+from legos_py.logic.trace import Trace
+from legos_py.smt import Backend, Deadline
+from legos_py.solver.driver import Goal
+
+# A backend is slow to open, and keeps the memory of its solvers until it is closed.
+_SOLVES_PER_BACKEND = 50
+
+
+def lint(theory: Theory, options: Options) -> Iterator[Result]:
+    """The findings, and the checks that are undecided. The timeout is for each check."""
+    linter = _Linter(Analyzer(theory, options))
+    try:
+        yield from linter.results()
+    finally:
+        linter.close()
+
+
+class _Linter:
+    def __init__(self, analyzer: Analyzer) -> None:
+        self._analyzer, self._theory = analyzer, analyzer.theory
+        self._open: Backend | None = None
+        self._solves = 0
+        self._traces: list[Trace] = []  # each meets every requirement
+        self._possible: dict[str, bool | None] = {}
+        self._idle: set[str] = set()  # requirements that are known to say nothing
+
+    def results(self) -> Iterator[Result]:
+        theory = self._theory
+        clash = self._impossible(Statement("contradiction", "requirements", TRUE), "no trace meets them all")
+        if clash is not None:
+            yield clash
+        for statement in (*theory.requirements, *theory.questions):
+            yield from self._constants(statement)
+        if clash is not None and clash.status == Status.FAILED:
+            return
+        for event in theory.events.values():
+            happens = Quantifier("exists", "e", event.name, TRUE)
+            question = Statement("dead-event", event.name, happens, None, event.span)
+            if result := self._impossible(question, "can never happen"):
+                yield result
+        for requirement in theory.requirements:
+            yield from self._triggers(requirement)
+        yield from self._redundancies()
+
+    def close(self) -> None:
+        if self._open is not None:
+            self._open.close()
+
+    def _backend(self) -> Backend:
+        """With its clock set to start now."""
+        if self._open is None or self._solves % _SOLVES_PER_BACKEND == 0:
+            self.close()
+            self._open = self._analyzer.backend()
+        self._solves += 1
+        self._open.deadline = Deadline(self._analyzer.options.timeout)
+        return self._open
+
+    def _triggers(self, requirement: Statement) -> Iterator[Result]:
+        parts = operands("and", requirement.formula)
+        for part in parts if requirement.name not in self._idle else ():
+            if (trigger := find_condition(part)) is not None:
+                question = requirement._replace(kind="never-triggered", formula=trigger.formula)
+                if result := self._impossible(question, f"`{trigger.text}` can never happen"):
+                    if len(parts) == 1 and result.status == Status.FAILED:
+                        self._idle.add(requirement.name)
+                    yield result
+
+    def _redundancies(self) -> Iterator[Result]:
+        """Later requirements go first, and each one found is set aside, so all of them can go together."""
+        kept = {requirement.name for requirement in self._theory.requirements}
+        found = []
+        for requirement in reversed(self._theory.requirements):
+            if requirement.name not in self._idle:
+                broken = Op("not", (requirement.formula,), requirement.formula.span)
+                question = requirement._replace(kind="redundant", formula=broken)
+                if result := self._impossible(question, "follows from the others", kept - {requirement.name}):
+                    found.append(result)
+                    if result.status == Status.FAILED:
+                        kept.remove(requirement.name)
+        return reversed(found)
+
+    def _impossible(
+        self, question: Statement, verdict: str, requirements: Collection[str] | None = None
+    ) -> Result | None:
+        """None if there is a trace for the question."""
+        started, analyzer, backend = time.monotonic(), self._analyzer, self._backend()
+        with suppress(Undecided):
+            for trace in self._traces if requirements is None else ():
+                if Evaluator(trace, self._theory.events, backend).holds(question.formula):
+                    return None
+        goal = Goal(analyzer.options.bound, polish=False)
+        finding = analyzer.satisfy(question.formula, goal, backend, requirements)
+        if finding.trace is not None:
+            self._traces += [finding.trace] if requirements is None else []
+            return None
+        result = analyzer.result(question, finding)
+        if finding.core is None:
+            ruling = Ruling("undecided", Status.UNDECIDED)
+        else:
+            bound = goal.bound if finding.answer == "bounded-unsat" else None
+            ruling = Ruling(verdict + ("" if bound is None else f" up to volume {bound}"), Status.FAILED)
+            backend = self._backend()
+            core = minimise_core(analyzer, question.formula, finding.core, backend, bound=bound, budget=BRIEF)
+            needs_end = finding.needs_end or core.needs_end
+            result = replace(result, core=core.names, core_minimal=core.minimal, needs_end=needs_end)
+            if question.kind == "contradiction":
+                removals = smallest_removals(analyzer, TRUE, core.names, backend, bound=bound, budget=BRIEF)
+                result = replace(result, removals=removals)
+        return _located(replace(result, ruling=ruling, seconds=time.monotonic() - started))
+
+    def _constants(self, statement: Statement) -> Iterator[Result]:
+        for part, truth in constant_parts(statement.formula, self._is_possible):
+            text = as_written(part)
+            if truth is None:
+                ruling = Ruling(f"undecided for `{text}`", Status.UNDECIDED)
+            else:
+                ruling = Ruling(f"`{text}` is always {str(truth).lower()}", Status.FAILED)
+            if truth and part is statement.formula:
+                self._idle.add(statement.name)
+            answer = "unknown" if truth is None else "unsat"
+            yield _located(
+                Result(
+                    statement.name,
+                    "constant",
+                    answer,
+                    self._theory,
+                    statement.prose,
+                    span=part.span or statement.span,
+                    ruling=ruling,
+                    extra={"part": text, "truth": truth},
+                )
+            )
+
+    def _is_possible(self, formula: Expr) -> bool | None:
+        key = shape(formula)
+        if key not in self._possible:
+            goal = Goal(polish=False, budget=10 * BRIEF)
+            answer = self._analyzer.satisfy(formula, goal, self._backend(), ()).answer
+            self._possible[key] = None if answer == "unknown" else answer == "sat"
+        return self._possible[key]
+
+
+def _located(result: Result) -> Result:
+    finding = None if result.status == Status.UNDECIDED else True
+    return replace(
+        result, extra={"finding": finding, "where": result.span and str(result.span), **result.extra}
+    )
