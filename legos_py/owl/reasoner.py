@@ -1,0 +1,230 @@
+"""Consistency and entailment: open-world, without unique names, and incremental.
+
+A finite model proves consistency and a refutation proves inconsistency. Nothing here assumes that
+models are finite, so an ontology that has only infinite ones stays undecided.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from legos_py.logic.limits import allow_nesting
+from legos_py.logic.source import InputError, InternalError, Undecided
+from legos_py.owl.clauses import Clausifier
+from legos_py.owl.domain import Domain
+from legos_py.owl.entailment import counterexamples
+from legos_py.owl.grounding import EQUAL, THING, Grounding
+from legos_py.owl.ontology import Ontology
+from legos_py.owl.syntax import OWL, Axiom, NotUnderstood, leaves, show
+from legos_py.smt import Deadline
+
+# An ontology with only infinite models would otherwise grow until the deadline, or without one for ever.
+MAX_CLAUSES = 3_000_000
+_GAPS_SHOWN = 5
+_ASSERTIONS = {"C": "ClassAssertion", "R": "ObjectPropertyAssertion", "P": "DataPropertyAssertion"}
+
+
+class Premise(NamedTuple):
+    """An axiom, and where it comes from if that is not the ontology."""
+
+    axiom: Axiom
+    source: Any = None
+
+    def __str__(self) -> str:
+        return show(self.axiom) if self.source is None else f"{show(self.axiom)}  [{self.source}]"
+
+
+class Consistency(NamedTuple):
+    """`consistent` is None, with a `reason`, if that is undecided."""
+
+    consistent: bool | None
+    reason: str | None = None
+    justification: tuple[Premise, ...] = ()
+    minimal: bool = False  # no premise of the justification can be left out
+
+    def to_json(self) -> dict[str, Any]:
+        if self.consistent is False:
+            premises = [str(premise) for premise in self.justification]
+            return {"consistent": False, "justification": premises, "minimal": self.minimal}
+        return {"consistent": True} if self.consistent else {"consistent": None, "reason": self.reason}
+
+    def __str__(self) -> str:
+        if self.consistent is not False:
+            return "consistent" if self.consistent else f"undecided: {self.reason}"
+        title = "inconsistent, because of" + (":" if self.minimal else " (perhaps not all are needed):")
+        return "\n  ".join([title, *map(str, self.justification)])
+
+
+class Reasoner:
+    """A growing knowledge base. `timeout` is for each question. Not for use by two threads at once."""
+
+    def __init__(
+        self, ontology: Ontology | None = None, *, timeout: float | None = 60, solver: str = "z3"
+    ) -> None:
+        if timeout is not None and not timeout > 0:
+            raise InputError.at(None, "the timeout must be a positive number of seconds")
+        allow_nesting()
+        self._timeout, self._solver = timeout, solver
+        self._ground = Grounding(solver)
+        self._domain = Domain(self._ground)
+        self._clausifier = Clausifier(self._ground, self._domain)
+        self._definitions: list[Premise] = []
+        self._solved = [0]  # for each level, the length of the script when it last had a model
+        self._domain.individual("_:anything")  # no domain is empty
+        self.add(ontology.axioms if ontology else ())
+
+    def add(self, axioms: Iterable[Axiom], source: Any = None) -> None:
+        self._add([Premise(axiom, source) for axiom in axioms])
+
+    def _add(self, premises: Sequence[Premise]) -> None:
+        for premise in sorted(premises, key=lambda premise: premise.axiom[0] != "DatatypeDefinition"):
+            if premise.axiom[0] == "DatatypeDefinition":
+                self._ground.journal.attach(self._definitions, premise)
+            self._clausifier.add(premise.axiom, premise)
+
+    def push(self) -> None:
+        self._ground.push()
+        self._solved.append(self._solved[-1])
+
+    def pop(self) -> None:
+        """Take back all that was added since the matching `push`."""
+        self._ground.pop()
+        self._solved.pop()
+
+    @contextmanager
+    def assuming(self, axioms: Iterable[Axiom] = (), source: Any = None) -> Iterator[None]:
+        self.push()
+        try:
+            self.add(axioms, source)
+            yield
+        finally:
+            self.pop()
+
+    def is_consistent(self, deadline: Deadline | None = None) -> bool:
+        """Raises `Undecided`, also if the axioms that are understood have a model and there are others."""
+        if not self._has_model(deadline or Deadline(self._timeout)):
+            return False
+        if self._ground.gaps:
+            gaps = [
+                f"{premise} is not understood: {why}" for premise, why in dict.fromkeys(self._ground.gaps)
+            ]
+            more = f"; and {len(gaps) - _GAPS_SHOWN} more" if len(gaps) > _GAPS_SHOWN else ""
+            raise Undecided("; ".join(gaps[:_GAPS_SHOWN]) + more)
+        return True
+
+    def _has_model(self, deadline: Deadline) -> bool:
+        ground, script = self._ground, self._ground.script
+        try:
+            while True:
+                ground.saturate(deadline)
+                if ground.conflicts:
+                    return False
+                if len(script) == self._solved[-1]:
+                    return True
+                if len(script) > MAX_CLAUSES:
+                    raise Undecided(f"no finite model or refutation was found within {MAX_CLAUSES:,} clauses")
+                ground.forget_model()
+                closed = self._domain.assumptions()
+                if script.check(closed, deadline):
+                    self._solved[-1] = len(script)
+                    ground.read_model()
+                    continue
+                core = set(script.core())
+                if core.isdisjoint(closed) or not script.check((), deadline):
+                    return False
+                self._domain.open(name for name in closed if name in core)
+        except Undecided:
+            ground.forget_model()
+            script.close()  # its timeout has shrunk to nothing
+            raise
+
+    def check(self) -> Consistency:
+        deadline = Deadline(self._timeout)
+        try:
+            if self.is_consistent(deadline):
+                return Consistency(True)
+        except Undecided as error:
+            return Consistency(None, str(error))
+        premises = list(dict.fromkeys([*self._definitions, *self._ground.origins()]))
+        needed = self.minimise([[premise] for premise in premises], deadline=deadline)
+        found = premises if needed is None else [premises[index] for index in needed]
+        return Consistency(False, None, tuple(sorted(found, key=_reading_order)), needed is not None)
+
+    def minimise(self, groups: Sequence[Sequence[Premise]], deadline: Deadline) -> list[int] | None:
+        """A minimal inconsistent choice of these groups by QuickXplain, or None if time runs out."""
+        fresh = Reasoner(solver=self._solver)
+
+        def needed(indexes: list[int], is_new: bool) -> list[int]:
+            if is_new and not fresh._has_model(deadline):
+                return []
+            if len(indexes) <= 1:
+                return indexes
+            early, late = indexes[: len(indexes) // 2], indexes[len(indexes) // 2 :]
+            late = under(early, late)
+            return under(late, early) + late
+
+        def under(taken: list[int], indexes: list[int]) -> list[int]:
+            with fresh.assuming():
+                fresh._add([premise for index in taken for premise in groups[index]])
+                return needed(indexes, bool(taken))
+
+        try:
+            found = needed(list(range(len(groups))), False)
+            fresh._add([premise for index in found for premise in groups[index]])
+            if fresh._has_model(deadline):
+                raise InternalError("a justification is consistent")
+        except Undecided:
+            return None
+        return found
+
+    def suspects(self) -> list[Premise]:
+        """After an inconsistency: premises that suffice for it, found without any search."""
+        return self._ground.origins()
+
+    def entails(self, axiom: Axiom) -> bool:
+        """Raises `Undecided`. Blank nodes in the axiom are taken as names."""
+        return self._entails(axiom, Deadline(self._timeout))
+
+    def _entails(self, axiom: Axiom, deadline: Deadline) -> bool:
+        try:
+            list(leaves(axiom))
+            cases = list(counterexamples(axiom))
+        except NotUnderstood as error:
+            raise Undecided(f"{show(axiom)} is not understood: {error}") from None
+        for case in cases:
+            with self.assuming(case, "the question"):
+                if self.is_consistent(deadline):
+                    return False
+        return True
+
+    def facts(self, about: str | None = None) -> list[Axiom]:
+        """The entailed assertions on named classes and properties, for all individuals or for one."""
+        deadline = Deadline(self._timeout)
+        if not self.is_consistent(deadline):
+            raise InputError.at(None, "the knowledge base is inconsistent, so every fact follows from it")
+        names: dict[int, Any] = {e: name for name, e in self._domain.elements.items() if name != "_:anything"}
+        keys: Any = self._clausifier.predicates.items()
+        meanings = {predicate: key for key, predicate in keys if key[0] in ("C", "R", "P")}
+        meanings |= {THING: ("C", OWL + "Thing"), EQUAL: ("=", "")}
+        found = []
+        # What is entailed is true in the model that was just found, and so active.
+        for atom in list(self._ground.active):
+            if (
+                atom[0] in meanings
+                and atom[1] in names
+                and atom[-1] in names
+                and about in (None, names[atom[1]])
+            ):
+                sort, iri = meanings[atom[0]]
+                args = [self._domain.spellings.get(element) or names[element] for element in atom[1:]]
+                axiom = ("SameIndividual", *args) if sort == "=" else (_ASSERTIONS[sort], iri, *args)
+                if atom in self._ground.certain or self._entails(axiom, deadline):
+                    found.append(axiom)
+        return found
+
+
+def _reading_order(premise: Premise) -> tuple[Any, ...]:
+    """The ontology first. Sources of one type are ordered."""
+    return (premise.source is not None, type(premise.source).__name__, premise.source or "", str(premise))
