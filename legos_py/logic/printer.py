@@ -109,8 +109,8 @@ def _show(expr: Expr) -> tuple[str, int]:
 
 def _operator(expr: Op) -> tuple[str, int]:
     match expr.op, expr.args:
-        case "now", _:
-            return "now", 10
+        case "now" | "here", _:
+            return expr.op, 10
         case "if", (condition, then, otherwise):
             return f"(if {show(condition)} then {show(then)} else {show(otherwise)})", 10
         case "same", (Field(owner=left), Field(owner=right)):

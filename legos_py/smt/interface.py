@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 
-from legos_py.logic.source import InputError, Undecided
+from legos_py.logic.source import Undecided
 
 Scalar = bool | int | Fraction
 _OVERTIME = 0.4
@@ -73,7 +73,8 @@ class Backend(ABC):
         self.steps = 0  # a repeatable measure of effort, in the manner of Z3's `rlimit`
 
     @abstractmethod
-    def solver(self) -> Solver: ...
+    def solver(self, additive: bool = False) -> Solver:
+        """`additive` promises that no term multiplies or divides; a back end may be faster for it."""
 
     @abstractmethod
     def find(self, name: str, sort: str, formula: str) -> Scalar | None:
@@ -105,4 +106,6 @@ def open_backend(name: str = "z3", deadline: Deadline | None = None, seed: int =
         from legos_py.smt.z3_backend import Z3Backend
 
         return Z3Backend(deadline or Deadline(None), seed)
-    raise InputError.at(None, f"there is no solver named '{name}'")
+    from legos_py.smt.pysmt_backend import PySmtBackend
+
+    return PySmtBackend(name, deadline or Deadline(None), seed)

@@ -30,9 +30,11 @@ class Z3Backend(Backend):
         self.numerals: dict[int, Scalar] = {}
         self._open: list[_Z3Solver] = []
 
-    def solver(self) -> Solver:
+    def solver(self, additive: bool = False) -> Solver:
         solver = _Z3Solver(self, z3.Z3_mk_simple_solver(self.context))
-        solver.configure({"relevancy": 0, "random_seed": self.seed})
+        # Z3's older simplex is up to twice as fast on sums and comparisons, but gives up on products.
+        simplex = {"arith.solver": 2, "arith.propagate_eqs": False} if additive else {}
+        solver.configure({"relevancy": 0, "random_seed": self.seed, **simplex})
         self._open.append(solver)
         return solver
 

@@ -24,6 +24,7 @@ class Candidate:
         self.model = model
         self.rows: dict[Relation, dict[Row, Object]] = {points: {}}
         self.universals: list[Ground] = []  # the `exists` that must stay false
+        self.sums: list[Ground] = []
         self.newcomers: list[Object] = []  # representatives that are not in D
         self.merged: list[Object] = []  # other needed objects that are not in D
         self._points = points
@@ -77,12 +78,13 @@ class Candidate:
                 self._waiting.setdefault(subject, []).append((ground, instance))
 
     def _justify_sum(self, ground: Ground) -> None:
+        self.sums.append(ground)
         assert ground.witness is not None
         for instance in (*ground.instances.values(), ground.witness):
             subject = instance.subject
             assert subject is not None
-            if self.model[subject.present if instance is ground.witness else self._domain.is_first(subject)]:
-                if self._code[ground.node].holds([self.model[term] for term in instance.slots]):
+            if self.model[subject.present]:
+                if self.model[ground.shares.get(subject, subject.present)]:
                     self._need(subject)
                 self._todo += instance.calls
 
@@ -96,7 +98,7 @@ class Candidate:
             return
         self._needed.add(subject)
         representative = self._add_row(subject, subject.relation)
-        if subject.duplicate is None:
+        if not subject.is_member:
             (self.newcomers if representative is subject else self.merged).append(subject)
         if subject.relation is not self._points:
             self._add_row(representative, self._points)

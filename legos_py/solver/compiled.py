@@ -89,14 +89,14 @@ class Compiled:
 
     @cached_property
     def scan(self) -> Callable[[Any, Sequence[Scalar], Any], Iterator[Any]]:
-        """Of the given rows, those that meet the body; for an aggregate, the term's values on them.
+        """Of the given rows, those that meet the body; for an aggregate, each with the term's value.
 
         The first argument maps (node, arguments) to the node's value.
         """
         node = self.node
         parameters = "".join(f"s{slot}," for slot in range(len(node.parameters)))
         columns = "".join(f"s{slot}," for slot in range(len(node.parameters), self._first_call))
-        result = "row" if node.term is None else _python(node.term, self._inline)
+        result = "row" if node.term is None else f"row, {_python(node.term, self._inline)}"
         source = f"""
 def scan(world, args, rows):
     ({parameters}) = args
@@ -113,11 +113,6 @@ def scan(world, args, rows):
             return f"s{slot}"
         index = slot - self._first_call
         return f"world[n{index},({''.join(f's{arg},' for arg in self.node.calls[index].args)})]"
-
-    @cached_property
-    def holds(self) -> Callable[[Sequence[Scalar]], bool]:
-        """The body's truth, given the value of each slot."""
-        return _test(self.node.body)
 
     @cached_property
     def reasons(self) -> tuple[Reasons, Reasons]:

@@ -1,23 +1,23 @@
-"""Runs the search to a verdict: bounds, least traces, budgets, and induction."""
+"""Runs the search to a verdict: bounds, least traces and budgets."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from typing import NamedTuple
 
 from legos_py.logic.source import Undecided
 from legos_py.smt import Backend
 from legos_py.solver.compiled import Code
+from legos_py.solver.portfolio import aides
 from legos_py.solver.problem import Problem
 from legos_py.solver.search import Refutation, Search
 from legos_py.solver.solution import Improver, Solution, size
 
-# Most problems are done within this many rounds; lemmas would only slow them down.
-_ROUNDS_BEFORE_INDUCTION = 10
-# Proofs by induction are short, so each of the two searches for one gets this part of the steps.
-_INDUCTION_SHARE = 1 / 12
 _SHORTEST_SLICE = 400_000
+# Correction sets are made minimum once a candidate is this many times larger than the lower bound.
+_SLACK = 1.3
 # What a trace that need not be minimal may cost to shrink.
 _SHRINK_STEPS = 30_000
 
@@ -73,7 +73,7 @@ class _Run:
             report,
         )
         self._main = self._last = Search(problem, backend, code)
-        self._inductions: list[Search] = []
+        self._aides = aides(self._main, backend, code)
         self._best: Solution | None = None
         self._stop_at = goal.budget
 
@@ -89,7 +89,7 @@ class _Run:
                 improver.drop_rows()
                 improver.simplify_values()
             self._best = improver.solution
-        is_least = self._best is not None and size(self._best.tables) <= self._main.lower
+        is_least = self._best is not None and size(self._best.tables) <= self._lower()
         if answer == "sat" and (is_least or not self._goal.minimal):
             reason = None
         return Outcome(answer, self._best, is_least, refutation, reason, self._progress(), self._last)
@@ -97,20 +97,34 @@ class _Run:
     def _decide(self) -> tuple[str, Refutation | None]:
         main, bound = self._main, self._goal.bound
         while True:
-            self._last = search = self._next_search()
-            result = search.advance(self._slice())
+            result = self._advance()
             if isinstance(result, Refutation):
                 return "unsat", result
             if result is not None:
                 self._keep(result)
-            if self._best is not None and (size(self._best.tables) <= main.lower or not self._goal.polish):
+            if self._best is not None and (size(self._best.tables) <= self._lower() or not self._goal.polish):
                 return "sat", None
+            # Only the main search's lower bound comes with a core and a proof.
             if bound is not None and main.lower > bound:
                 self._last = main
                 return "bounded-unsat", Refutation(main.core_of_lower_bound())
-            main.exact |= self._best is not None or (bound is not None and main.largest > bound)
+            main.exact |= self._best is not None or main.largest > min(
+                _SLACK * main.lower + 2, inf if bound is None else bound
+            )
             if self._report is not None:
                 self._report(self._progress())
+
+    def _advance(self) -> Solution | Refutation | None:
+        main, lower, bound = self._main, self._lower(), self._goal.bound
+        best = None if self._best is None else size(self._best.tables)
+        for aide in self._aides if bound is None or lower <= bound else ():
+            allowance = int(aide.share(lower, best) * main.steps)
+            if aide.steps < allowance:
+                result = aide.advance(self._slice(allowance), lower, best)
+                self._last = aide.search or main
+                return result
+        self._last = main
+        return main.advance(self._slice(main.steps // 2))
 
     def _keep(self, solution: Solution) -> None:
         goal, main = self._goal, self._main
@@ -121,22 +135,15 @@ class _Run:
         if self._best is None or size(solution.tables) < size(self._best.tables):
             self._best = solution
 
-    def _next_search(self) -> Search:
-        main = self._main
-        if self._best is not None or not self._problem.finite or main.rounds < _ROUNDS_BEFORE_INDUCTION:
-            return main
-        if not self._inductions:
-            self._inductions = [Search(self._problem, self._backend, self._code, order) for order in "<>"]
-        behind = min(self._inductions, key=lambda search: search.steps)
-        return behind if behind.steps < main.steps * _INDUCTION_SHARE else main
+    def _lower(self) -> int:
+        return max(self._main.lower, *(aide.lower for aide in self._aides))
 
     def _steps(self) -> int:
-        return self._main.steps + sum(search.steps for search in self._inductions)
+        return self._main.steps + sum(aide.steps for aide in self._aides)
 
-    def _slice(self) -> int:
+    def _slice(self, share: int) -> int:
         """The most that one SMT call may take, so that no search starves the others."""
         steps = self._steps()
-        share = self._main.steps if self._last is self._main else int(self._main.steps * _INDUCTION_SHARE)
         # Powers of two, because changing the solver's limit is slow.
         longest = max(_SHORTEST_SLICE, 1 << share.bit_length())
         if self._stop_at is None:
@@ -146,8 +153,6 @@ class _Run:
         return min(longest, 1 << (self._stop_at - steps).bit_length())
 
     def _progress(self) -> Progress:
-        main = self._main
+        main, lower = self._main, self._lower()
         best = None if self._best is None else size(self._best.tables)
-        return Progress(
-            main.rounds, len(main.grounder.domain.members), main.lower - 1 if main.lower else None, best
-        )
+        return Progress(main.rounds, len(main.grounder.domain.members), lower - 1 if lower else None, best)

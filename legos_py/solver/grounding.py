@@ -13,6 +13,7 @@ from legos_py.smt import Solver, text
 from legos_py.solver.compiled import BOTH, NEGATIVE, POSITIVE, Code, flip, offset
 from legos_py.solver.derived import Deriver
 from legos_py.solver.domain import Domain, Object
+from legos_py.solver.expansion import precedes
 from legos_py.solver.keys import Key, Keys
 from legos_py.solver.problem import Node, Problem, Relation
 from legos_py.solver.symbols import Symbols
@@ -29,7 +30,21 @@ class Instance(NamedTuple):
 class Ground:
     """A node applied to terms. The symbol `name` stands for its value."""
 
-    __slots__ = ("args", "instances", "keyed", "lemma", "name", "node", "remainder", "signs", "witness")
+    __slots__ = (
+        "args",
+        "ascending",
+        "extensions",
+        "instances",
+        "key",
+        "keyed",
+        "lemma",
+        "name",
+        "node",
+        "remainder",
+        "shares",
+        "signs",
+        "witness",
+    )
 
     def __init__(self, node: Node, args: tuple[str, ...], name: str) -> None:
         self.node = node
@@ -39,8 +54,13 @@ class Ground:
         self.witness: Instance | None = None
         self.instances: dict[Object, Instance] = {}
         self.keyed: Instance | None = None  # on the only object that could meet the body
+        self.key: Key | None = None
         self.lemma: Ground | None = None
         self.remainder = name  # of a sum: what rows outside `instances` contribute
+        self.shares: dict[Object, str] = {}  # of a sum: the symbol that says each of `instances` counts
+        self.ascending: list[Object] = []  # of a sum: its own witnesses among them
+        # Of a sum: each witness so far, and how many objects were counted before it.
+        self.extensions: list[tuple[int, Instance]] = []
 
 
 class Grounder:
@@ -96,7 +116,7 @@ class Grounder:
             self.require(ground.lemma, POSITIVE)
             self._add(ground.lemma.name)
         else:
-            self._extend_sum(ground)
+            self.cover(ground, [])
 
     def instantiate(self, ground: Ground, subject: Object) -> Instance:
         """If the object is present and meets the body, the `exists` is true."""
@@ -114,12 +134,6 @@ class Grounder:
             self._add(f"(= {fits} {text.all_of(self.symbols.range_conditions(term, relation.columns[0]))})")
             self._keyed[identity] = Object(relation, (term,), fits)
         return self._keyed[identity]
-
-    def extend_sums(self) -> None:
-        """Let every sum cover all of D."""
-        for ground in list(self.sums):
-            if len(ground.instances) < len(self.domain.of.get(self._code[ground.node].relation, ())):
-                self._extend_sum(ground)
 
     def _instance(self, ground: Ground, subject: Object | None, signs: int) -> Instance:
         node = ground.node
@@ -171,7 +185,7 @@ class Grounder:
         """The row, present or not, whose key has the terms that the body demands."""
         compiled = self._code[ground.node]
         relation = compiled.relation
-        key = None if relation.is_values else self._keys.among(relation, compiled.pins)
+        ground.key = key = None if relation.is_values else self._keys.among(relation, compiled.pins)
         if key is None:
             return None, None
         pinned = self._pinned(ground)
@@ -199,33 +213,54 @@ class Grounder:
             self._add(f"(=> {present} {text.all_of(conditions)})")
         return Object(relation, tuple(terms), present)
 
-    def _extend_sum(self, ground: Ground) -> None:
-        """The old remainder is what D's new, distinct members contribute plus a new remainder.
+    def cover(self, ground: Ground, subjects: list[Object]) -> None:
+        """Count these objects in a sum: its old remainder is their shares plus a new remainder.
 
-        A remainder that is not zero needs a witness of its sign that is none of those members.
+        A remainder that is not zero needs a witness of its sign that is none of the objects counted so far.
+        If no share is negative it is the least such row, so the witnesses of one sum ascend.
         """
         node, symbols = ground.node, self.symbols
         compiled, zero = self._code[node], "0" if node.sort == "Int" else "0.0"
-        members = self.domain.of.get(compiled.relation, [])
-        shares = []
-        for member in members[len(ground.instances) :]:
-            ground.instances[member] = instance = self._instance(ground, member, BOTH)
-            counts = f"(and {self.domain.is_first(member)} {compiled.body(*instance.slots)})"
-            shares.append(f"(ite {counts} {compiled.term(*instance.slots)} {zero})")
-        if shares:
+        amounts = []
+        for subject in subjects:
+            if ground.witness is not None and subject is ground.witness.subject:
+                instance, counts = ground.witness, subject.present
+                ground.ascending.append(subject)
+            else:
+                instance, counts = self._instance(ground, subject, BOTH), symbols.fresh("f")
+                is_repeated = self._is_counted(subject, ground.shares)
+                self._add(
+                    f"(= {counts} (and {subject.present} {compiled.body(*instance.slots)} (not {is_repeated})))"
+                )
+            ground.instances[subject], ground.shares[subject] = instance, counts
+            amounts.append(f"(ite {counts} {compiled.term(*instance.slots)} {zero})")
+        if amounts:
             before, ground.remainder = ground.remainder, symbols.fresh("s", node.sort)
-            self._add(f"(= {before} (+ {' '.join(shares)} {ground.remainder}))")
+            self._add(f"(= {before} (+ {' '.join(amounts)} {ground.remainder}))")
         rest, more = ground.remainder, symbols.fresh("m")
         subject = self._new_object(compiled.relation, self._pinned(ground), more)
         ground.witness = instance = self._instance(ground, subject, BOTH)
-        term = compiled.term(*instance.slots)
-        sign = f"(< {zero} {term}) (<= {term} {rest})"
-        if not _never_negative(node):
-            sign = f"(or (and (< {zero} {term}) (< {zero} {rest})) (and (< {term} {zero}) (< {rest} {zero})))"
-        is_new = f"(not {self.domain.equals_one_of(subject, members)})"
-        self._add(f"(ite {more} (and {compiled.body(*instance.slots)} {is_new} {sign}) (= {rest} {zero}))")
+        ground.extensions.append((len(ground.instances), instance))
+        term, others = compiled.term(*instance.slots), ground.shares
+        if _never_negative(node):
+            claims = [f"(< {zero} {term})", f"(<= {term} {rest})"]
+            if ground.ascending:
+                claims += [
+                    ground.ascending[-1].present,
+                    precedes(compiled.relation, ground.ascending[-1].terms, subject.terms),
+                ]
+                others = {other: counts for other, counts in others.items() if other not in ground.ascending}
+        else:
+            claims = [
+                f"(or (and (< {zero} {term}) (< {zero} {rest})) (and (< {term} {zero}) (< {rest} {zero})))"
+            ]
+        claims += [compiled.body(*instance.slots), f"(not {self._is_counted(subject, others)})"]
+        self._add(f"(ite {more} {text.all_of(claims)} (= {rest} {zero}))")
         self.sums[ground] = symbols.fresh("q")
         self._add(f"(not (and {self.sums[ground]} {more}))")
+
+    def _is_counted(self, subject: Object, shares: dict[Object, str]) -> str:
+        return self.symbols.one_of(subject.terms, [(counts, other.terms) for other, counts in shares.items()])
 
 
 def _never_negative(node: Node) -> bool:

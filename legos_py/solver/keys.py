@@ -62,29 +62,27 @@ def _pair(root: Node, slot: Body) -> Call | None:
 
 def _is_key(pair: Call, relation: Relation, columns: list[int]) -> bool:
     """Is every pair of rows banned that agrees on `columns` and differs on some other?"""
-    agree = dict.fromkeys(columns, True)
-    others = (column for column in range(relation.identity) if column not in agree)
-    return all(_truth(pair.node.body, pair, agree | {other: False}) for other in others)
+    others = frozenset(range(relation.identity)) - set(columns)
 
+    def forcing(body: Body, wanted: bool) -> frozenset[int]:
+        """The other columns on which a difference is enough to give the body that value."""
+        if isinstance(body, int):
+            return frozenset()
+        if body[0] == "not":
+            return forcing(body[1], not wanted)
+        if body[0] in ("and", "or"):
+            parts = [forcing(part, wanted) for part in body[1:]]
+            return (
+                others.intersection(*parts)
+                if (body[0] == "and") == wanted
+                else frozenset[int]().union(*parts)
+            )
+        if body[0] == "=" and isinstance(body[1], int) and isinstance(body[2], int):
+            outer, inner = sorted(body[1:])
+            if outer < len(pair.args) <= inner and (column := pair.args[outer]) == inner - len(pair.args):
+                if column in others:
+                    return frozenset() if wanted else frozenset([column])
+                return others if wanted and column < relation.identity else frozenset()
+        return frozenset()
 
-def _truth(body: Body, pair: Call, equal: dict[int, bool]) -> bool | None:
-    """The body's value as far as it follows from which columns of the two rows are equal."""
-    if isinstance(body, int):
-        return None
-    if body[0] == "not":
-        inner = _truth(body[1], pair, equal)
-        return None if inner is None else not inner
-    if body[0] in ("and", "or"):
-        decisive = body[0] == "or"
-        result: bool | None = not decisive
-        for part in body[1:]:
-            value = _truth(part, pair, equal)
-            if value is decisive:
-                return decisive
-            result = None if value is None else result
-        return result
-    if body[0] == "=" and isinstance(body[1], int) and isinstance(body[2], int):
-        outer, inner_slot = sorted(body[1:])
-        if outer < len(pair.args) <= inner_slot and pair.args[outer] == inner_slot - len(pair.args):
-            return equal.get(pair.args[outer])
-    return None
+    return forcing(pair.node.body, True) == others

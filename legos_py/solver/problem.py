@@ -108,3 +108,14 @@ class Problem(NamedTuple):
     constants: tuple[str, ...]  # integer unknowns
     names: tuple[int, ...]  # the names that formulas spell out
     finite: bool = True  # whether induction over the trace is sound
+    is_additive: bool = False  # no products or quotients, which lets the SMT solver use simpler methods
+
+    def nodes(self) -> set[Node]:
+        """Those that the goal and the requirements use."""
+        found: set[Node] = set()
+        todo = [self.goal, *self.requirements.values()]
+        while todo:
+            if (node := todo.pop()) not in found:
+                found.add(node)
+                todo += [call.node for call in node.calls]
+        return found

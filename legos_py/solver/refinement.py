@@ -44,6 +44,32 @@ class Refinement:
                 if subject is subjects[0]:
                     self.descend(ground, instance, True)
 
+    def anticipate(self, root: Ground) -> None:
+        """A plain constraint on every row that one row has broken will be broken by the others too."""
+        assert root.witness is not None
+        for ground in root.witness.calls:
+            if ground.instances and ground.node.kind == "exists" and not ground.node.calls:
+                for subject in self._candidate.rows.get(self._code[ground.node].relation, {}).values():
+                    if subject not in ground.instances:
+                        self._grounder.instantiate(ground, subject)
+
+    def cover(self, ground: Ground) -> None:
+        """Make a sum count the witness of its remainder, and the rows that it has missed."""
+        assert ground.witness is not None and ground.witness.subject is not None
+        relation, candidate = self._code[ground.node].relation, self._candidate
+        subjects = [ground.witness.subject] if self._model[ground.witness.subject.present] else []
+        seen = {
+            candidate.row(other, relation)
+            for other in (*ground.instances, *subjects)
+            if self._model[other.present]
+        }
+        args = tuple(map(self._model.__getitem__, ground.args))
+        subjects += [
+            candidate.rows[relation][row] for row in self._world.matches(ground.node, args) if row not in seen
+        ]
+        if subjects:
+            self._grounder.cover(ground, subjects)
+
     def descend(self, ground: Ground, instance: Instance, truth: bool) -> None:
         """The body has `truth` on the candidate and should not. Refuting the reasons now saves rounds."""
         if not instance.calls:

@@ -36,16 +36,24 @@ class Refutation(NamedTuple):
 
 
 class Search:
-    def __init__(self, problem: Problem, backend: Backend, code: Code, induction: str | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        backend: Backend,
+        code: Code,
+        induction: str | None = None,
+        reuses: bool = True,
+    ) -> None:
         self.problem = problem
         self.induction = induction
-        self.grounder = Grounder(problem, backend.solver(), code, induction)
+        self.grounder = Grounder(problem, backend.solver(problem.is_additive), code, induction)
         self.exact = False  # find minimum correction sets, so that `lower` can reach the least volume
         self.rounds = 0
         self.steps = 0
         self.largest = 0  # the volume of the largest candidate so far
         self._backend = backend
         self._code = code
+        self._reuses = reuses
         self._maxres = MaxRes(self.grounder.symbols)
         self._wishes: dict[str, None] = {}
         self._remainders: dict[Ground, str] = {}
@@ -94,9 +102,13 @@ class Search:
             refinement = Refinement(grounder, candidate, world, self._code)
             for universal in candidate.universals:
                 refinement.refute(universal)
+            for total in candidate.sums:
+                refinement.cover(total)
             for root in [self._assume(node) for node in broken if node in self._lazy]:
                 assert root.witness is not None
                 refinement.descend(root, root.witness, False)
+            for root in self._roots.values():
+                refinement.anticipate(root)
             if state == (len(grounder.domain.members), len(self._roots), grounder.instantiations):
                 raise InternalError("a candidate trace is wrong, but nothing refines the approximation")
         self.steps += world.work
@@ -107,7 +119,10 @@ class Search:
         if self.rounds % _FAIRNESS_PERIOD == 0:
             newcomers = candidate.merged[:1] + newcomers
         for newcomer in newcomers:
-            adds_nothing = self.grounder.domain.join(newcomer)
+            self.grounder.domain.join(newcomer)
+            if not self._reuses:
+                continue
+            adds_nothing = self.grounder.domain.adds_nothing(newcomer)
             if newcomer.relation.counted:
                 self._maxres.add_soft(adds_nothing)
             else:
@@ -120,7 +135,6 @@ class Search:
         return root
 
     def _update_assumptions(self) -> None:
-        self.grounder.extend_sums()
         while relied_on := [node for node in self.grounder.key_requirements if node in self._lazy]:
             self._assume(relied_on[0])
         for total, no_remainder in self.grounder.sums.items():

@@ -54,7 +54,14 @@ class Symbols:
             high = None
         return text.within(term, low, high)
 
-    def equalities(self, left: Sequence[str], right: Sequence[str]) -> list[str] | None:
+    def one_of(self, row: Sequence[str], others: Sequence[tuple[str, Sequence[str]]]) -> str:
+        """That the row equals one of the others, each of which comes with a condition."""
+        options = ((condition, self._equalities(row, other)) for condition, other in others)
+        return text.any_of(
+            [text.all_of([condition, *equal]) for condition, equal in options if equal is not None]
+        )
+
+    def _equalities(self, left: Sequence[str], right: Sequence[str]) -> list[str] | None:
         """What it takes for two rows to be equal; None if they cannot be."""
         conditions = []
         for a, b in zip(left, right, strict=True):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterator
 
 from legos_py.smt import Backend, Scalar, text
 from legos_py.solver.compiled import Code
+from legos_py.solver.expansion import Expansion, typed
 from legos_py.solver.problem import Node, Problem, Row, Tables
 
 _WORK_BETWEEN_CLOCK_READS = 20_000
@@ -24,6 +24,7 @@ class World(dict[tuple[Node, Row], Scalar]):
         self._code = code
         self._backend = backend
         self._next_clock_read = _WORK_BETWEEN_CLOCK_READS
+        self._expansion: Expansion | None = None
 
     def __missing__(self, call: tuple[Node, Row]) -> Scalar:
         node, args = call
@@ -39,7 +40,8 @@ class World(dict[tuple[Node, Row], Scalar]):
             if node.sort == "Bool":
                 value = next(found, None) is not None
             else:
-                value = sum(found) if node.kind == "sum" else min(found, default=0)
+                terms = [term for _, term in found]
+                value = sum(terms) if node.kind == "sum" else min(terms, default=0)
         self[call] = value
         return value
 
@@ -50,14 +52,15 @@ class World(dict[tuple[Node, Row], Scalar]):
             self._backend.deadline.remaining()
 
     def matches(self, node: Node, args: Row) -> Iterator[Row]:
-        """The rows that make an `exists` true; for one over all values, just one."""
+        """The rows that meet the body; for an `exists` over all values, just one."""
         relation = self._code[node].relation
         if relation.is_values:
             value = self.find_value(node, args)
             return iter(() if value is None else [(value,)])
         rows = self.tables.get(relation, ())
         self._spend(len(rows))
-        return self._code[node].scan(self, args, rows) if rows else iter(())
+        found = self._code[node].scan(self, args, rows) if rows else iter(())
+        return found if node.term is None else (row for row, _ in found)
 
     def find_value(self, node: Node, args: Row) -> Scalar | None:
         column = self._code[node].relation.columns[0]
@@ -89,44 +92,20 @@ class World(dict[tuple[Node, Row], Scalar]):
             return value
         if column.is_name:
             return None
-        constants = [_typed(arg, sort) for arg, sort in zip(args, node.parameters, strict=True)]
-        body = self._expand_body(node, [*constants, "v0"], 1)[0]
+        if self._expansion is None:
+            tables = {
+                relation: [
+                    ("true", [typed(value, c.sort) for value, c in zip(row, relation.columns, strict=True)])
+                    for row in rows
+                ]
+                for relation, rows in self.tables.items()
+            }
+            self._expansion = Expansion(tables, self._code, self._inline)
+        body = self._expansion.body(node, [*map(typed, args, node.parameters), "v0"], 1)[0]
         return self._backend.find(
             "v0", column.sort, text.all_of([*text.within("v0", column.low, column.high), body])
         )
 
-    def _expand(self, node: Node, args: Sequence[str], depth: int) -> str:
-        """The node's value as SMT-LIB, with each quantifier over objects written out on the tables."""
-        relation = node.relation
-        if relation is None:
-            return self._expand_body(node, args, depth)[0]
-        if relation.is_values:
-            name, column = f"v{depth}", relation.columns[0]
-            body = self._expand_body(node, [*args, name], depth + 1)[0]
-            claim = text.all_of([*text.within(name, column.low, column.high), body])
-            return f"(exists (({name} {column.sort})) {claim})"
-        rows = self.tables.get(relation, ())
-        self._spend(len(rows) * 10)
-        sorts = [column.sort for column in relation.columns]
-        cases = [self._expand_body(node, [*args, *map(_typed, row, sorts)], depth) for row in rows]
-        if node.kind == "exists":
-            return text.any_of([body for body, _ in cases])
-        result = zero = _typed(0, node.sort)
-        if node.kind == "sum":
-            return text.total([f"(ite {body} {term} {zero})" for body, term in cases], zero)
-        for body, term in cases:
-            is_least = text.all_of([body, *[f"(=> {other} (<= {term} {rival}))" for other, rival in cases]])
-            result = f"(ite {is_least} {term} {result})"
-        return result
-
-    def _expand_body(self, node: Node, known: Sequence[str], depth: int) -> tuple[str, str]:
-        slots = [
-            *known,
-            *[self._expand(call.node, [known[arg] for arg in call.args], depth) for call in node.calls],
-        ]
-        compiled = self._code[node]
-        return compiled.body(*slots), "" if node.term is None else compiled.term(*slots)
-
-
-def _typed(value: Scalar, sort: str) -> str:
-    return text.literal(Fraction(value) if sort == "Real" else value)
+    def _inline(self, term: str, sort: str) -> str:
+        self._spend(len(term) // 10)
+        return term

@@ -41,6 +41,7 @@ class Lowered(NamedTuple):
     strings: frozenset[int]
     has_free_numbers: bool
     has_origin: bool
+    has_products: bool
 
 
 class Lowering:
@@ -50,17 +51,19 @@ class Lowering:
         self.encoding = encoding
         self._nodes = NodeTable()
         self._strings: set[int] = set()
-        self._has_free_numbers = self._has_origin = False
+        self._has_free_numbers = self._has_origin = self._has_products = False
         self._depth = self._size = 0
         self._span: Span | None = None
 
     def lower(self, formula: Expr, span: Span | None) -> Lowered:
         self._strings = set()
-        self._has_free_numbers = self._has_origin = False
+        self._has_free_numbers = self._has_origin = self._has_products = False
         self._depth = self._size = 0
         self._span = span
         node = self._nodes.closed(self._formula(formula, {}))
-        return Lowered(node, frozenset(self._strings), self._has_free_numbers, self._has_origin)
+        return Lowered(
+            node, frozenset(self._strings), self._has_free_numbers, self._has_origin, self._has_products
+        )
 
     def problem(self, goal: Lowered, requirements: Mapping[str, Lowered]) -> Problem:
         parts = [goal, *requirements.values()]
@@ -74,6 +77,7 @@ class Lowering:
             points=self.encoding.points,
             constants=(ORIGIN, BEYOND) if has_free_numbers else (ORIGIN,),
             names=tuple(sorted(frozenset[int]().union(*(part.strings for part in parts)))),
+            is_additive=not any(part.has_products for part in parts),
         )
 
     def _formula(self, expr: Expr, scope: _Scope) -> Term:
@@ -210,6 +214,7 @@ class Lowering:
             return ("ite", self._formula(expr.args[0], scope), *lowered)
         if expr.op in ("/", "div", "mod") and not terms.is_nonzero_number(lowered[1]):
             raise InputError.at(args[1].span or self._span, "the solver needs a constant, non-zero divisor")
+        self._has_products |= expr.op in ("*", "/", "div", "mod")
         return terms.arithmetic(expr.op, lowered)
 
 

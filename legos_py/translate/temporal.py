@@ -121,6 +121,8 @@ class _Translator:
                     expr.event,
                     conjunction([Op("=", (position(name), _index(here))), *equalities]),
                 )
+            case Op("here"):
+                return _index(here)
             case Op("now"):
                 if here is not None:
                     return stamp(here)

@@ -1,0 +1,118 @@
+"""The searches that help the main one, and how they share the steps with it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+from legos_py.smt import Backend
+from legos_py.solver.compiled import Code
+from legos_py.solver.problem import Problem
+from legos_py.solver.search import Refutation, Search
+from legos_py.solver.slots import Slots, grounding_cost
+from legos_py.solver.solution import Solution
+
+# Most problems are done before the domain has grown for this many rounds; lemmas would only slow them down.
+_ROUNDS_BEFORE_INDUCTION = 10
+# About a third of a second.
+_STEPS_BEFORE_LOOSE = 2_000_000
+_LARGEST_GROUNDING = 5_000_000
+
+
+class Aide(ABC):
+    """It runs whenever it has used less than its share of the main search's steps."""
+
+    def __init__(self, main: Search, backend: Backend, code: Code) -> None:
+        self.steps = 0
+        self.lower = 0  # no trace has a smaller volume
+        self.search: Search | None = None
+        self._main, self._backend, self._code = main, backend, code
+        self._problem: Problem = main.problem
+
+    @abstractmethod
+    def share(self, lower: int, best: int | None) -> float:
+        """`best` is the volume of the smallest trace so far."""
+
+    @abstractmethod
+    def advance(self, steps: int, lower: int, best: int | None) -> Solution | Refutation | None: ...
+
+
+class _Variant(Aide):
+    """The same loop with other settings."""
+
+    _induction: str | None = None
+    _reuses = True
+
+    def advance(self, steps: int, lower: int, best: int | None) -> Solution | Refutation | None:
+        if self.search is None:
+            self.search = Search(self._problem, self._backend, self._code, self._induction, self._reuses)
+        result = self.search.advance(steps)
+        self.steps = self.search.steps
+        return result
+
+
+class Earliest(_Variant):
+    """Ends the chase after "each one needs an earlier one". Such proofs are short, so the share is small."""
+
+    _induction = "<"
+
+    def share(self, lower: int, best: int | None) -> float:
+        main = self._main
+        keeps_growing = (
+            min(main.rounds, max(len(main.grounder.domain.members), main.rounds // 2))
+            >= _ROUNDS_BEFORE_INDUCTION
+        )
+        return 1 / 16 if best is None and self._problem.finite and keeps_growing else 0
+
+
+class Latest(Earliest):
+    _induction = ">"
+
+
+class Loose(_Variant):
+    """Never asks for reuse. Its traces are larger, but easier to find when a small one is a tight fit."""
+
+    _reuses = False
+
+    def share(self, lower: int, best: int | None) -> float:
+        if best is not None or self._main.steps < _STEPS_BEFORE_LOOSE:
+            return 0
+        return 1 if self._main.grounder.sums else 1 / 8
+
+
+class Grounding(Aide):
+    """Tries the volume just below the best trace's; before there is one, a little above the lower bound."""
+
+    _slots: Slots | None = None
+    _cost = (-1, 0.0)
+
+    def _volume(self, lower: int, best: int | None) -> int:
+        if best is not None:
+            return best - 1
+        return self._slots.volume if self._slots and self._slots.volume >= lower else lower + lower // 3 + 1
+
+    def share(self, lower: int, best: int | None) -> float:
+        volume = self._volume(lower, best)
+        if best is None and not self._main.grounder.sums:
+            return 0
+        if self._slots is None or self._slots.volume < volume:
+            if self._cost[0] != volume:
+                self._cost = (volume, grounding_cost(self._problem, volume))
+            if self._cost[1] > min(_LARGEST_GROUNDING, self._main.steps):
+                return 0
+        return 1 if best is None else 4
+
+    def advance(self, steps: int, lower: int, best: int | None) -> Solution | None:
+        volume, before = self._volume(lower, best), self._backend.steps
+        if self._slots is None or self._slots.volume < volume:
+            self._slots = Slots(self._problem, self._backend, self._code, volume)
+            self.steps += int(self._cost[1])
+        result = self._slots.solve(volume, steps)
+        self.steps += self._backend.steps - before
+        if result is False:
+            self.lower = volume + 1
+        return result if isinstance(result, Solution) else None
+
+
+def aides(main: Search, backend: Backend, code: Code) -> list[Aide]:
+    kinds: list[type[Aide]] = [Earliest, Latest, Loose, Grounding]
+    return [kind(main, backend, code) for kind in kinds]
