@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from legos_py.logic.sorts import BOOL, Sort
 from legos_py.logic.syntax import (
+    POSITION,
+    STAMP,
     Aggregate,
     At,
     Atom,
@@ -91,9 +93,14 @@ def _judge(expr: Expr, scope: _Scope, is_possible: Callable[[Expr], bool | None]
     return Constant(expr, None) if undecided else None
 
 
-def shape(formula: Expr) -> str:
-    """A text that two closed formulas share if they differ only in the names of their variables."""
+def shape(formula: Expr, *, any_fields: bool = False) -> str:
+    """A text that two closed formulas share if they differ only in the names of their variables.
+
+    With `any_fields` their fields may differ too, which keeps only whether each is satisfiable on its own.
+    """
     names: dict[str, str] = {}
+    fields: dict[str, str] = {}
+    any_fields = any_fields and not any(isinstance(part, Atom) for part in walk(formula))
 
     def renamed(expr: Expr) -> Expr:
         if isinstance(expr, Quantifier | Aggregate):
@@ -102,6 +109,8 @@ def shape(formula: Expr) -> str:
             expr = replace(expr, name=names[expr.name])
         elif isinstance(expr, Field | At):
             expr = replace(expr, owner=names[expr.owner])
+        if any_fields and isinstance(expr, Field) and expr.name not in (STAMP, POSITION):
+            expr = replace(expr, name=fields.setdefault(expr.name, f"%{len(fields)}"))
         return map_children(expr, renamed)
 
     return repr(renamed(formula))

@@ -30,7 +30,7 @@ def draw(trace: Trace, theory: Theory, violation: Violation | None = None) -> st
     lanes = {name: _TOP + _LANE * row + _LANE // 2 for row, name in enumerate(names)}
     labels = [show_duration(column.time, theory.has_units) for column in columns]
     left = int(max(map(len, [*names, "point"])) * _LETTER) + 24
-    step = max(int(max(map(len, labels)) * _LETTER) + 20, min(130, 640 // len(columns)))
+    step = max(int(max(5, *map(len, labels)) * _LETTER) + 20, min(130, 640 // len(columns)))
     axis = _TOP + _LANE * max(1, len(lanes)) + 6
     width, height = left + step * len(columns) + 60, axis + 44
     shapes = []
@@ -40,7 +40,7 @@ def draw(trace: Trace, theory: Theory, violation: Violation | None = None) -> st
 
     if violation is not None and violation.window is not None and band is not None:
         start, end = (None if t is None else show_duration(t, theory.has_units) for t in violation.window)
-        begin, finish = x(band[0]) - 14, width - 4 if end is None else x(band[1]) + 14
+        begin, finish = x(band[0]) - 26, width - 4 if end is None else x(band[1]) + 26
         caption = f"window: from {start} on" if end is None else f"window: {start} to {end}"
         shapes.append(
             f'<rect class="window" x="{begin}" y="22" width="{finish - begin}" height="{axis - 22}"'

@@ -9,9 +9,8 @@ from dataclasses import replace
 
 from legos_py.analysis.analyzer import Analyzer
 from legos_py.analysis.constants import constant_parts, shape
-from legos_py.analysis.cores import minimise_core, smallest_removals
 from legos_py.analysis.options import Options
-from legos_py.analysis.reasons import BRIEF
+from legos_py.analysis.reasons import BRIEF, add_reasons
 from legos_py.analysis.result import Result, Ruling, Status
 from legos_py.analysis.triggers import find_condition
 from legos_py.evaluate import Evaluator
@@ -25,6 +24,7 @@ from legos_py.solver.driver import Goal
 
 # A backend is slow to open, and keeps the memory of its solvers until it is closed.
 _SOLVES_PER_BACKEND = 50
+_UNDECIDED = Ruling("undecided", Status.UNDECIDED)
 
 
 def lint(theory: Theory, options: Options) -> Iterator[Result]:
@@ -43,6 +43,7 @@ class _Linter:
         self._solves = 0
         self._traces: list[Trace] = []  # each meets every requirement
         self._possible: dict[str, bool | None] = {}
+        self._answers: dict[str, Result | None] = {}
         self._idle: set[str] = set()  # requirements that are known to say nothing
 
     def results(self) -> Iterator[Result]:
@@ -104,30 +105,46 @@ class _Linter:
         self, question: Statement, verdict: str, requirements: Collection[str] | None = None
     ) -> Result | None:
         """None if there is a trace for the question."""
-        started, analyzer, backend = time.monotonic(), self._analyzer, self._backend()
-        with suppress(Undecided):
-            for trace in self._traces if requirements is None else ():
-                if Evaluator(trace, self._theory.events, backend).holds(question.formula):
-                    return None
-        goal = Goal(analyzer.options.bound, polish=False)
-        finding = analyzer.satisfy(question.formula, goal, backend, requirements)
-        if finding.trace is not None:
-            self._traces += [finding.trace] if requirements is None else []
-            return None
-        result = analyzer.result(question, finding)
-        if finding.core is None:
-            ruling = Ruling("undecided", Status.UNDECIDED)
+        started = time.monotonic()
+        if requirements is not None:
+            result = self._solve(question, requirements)
+        elif (key := shape(question.formula)) in self._answers:
+            result = self._answers[key]
         else:
-            bound = goal.bound if finding.answer == "bounded-unsat" else None
-            ruling = Ruling(verdict + ("" if bound is None else f" up to volume {bound}"), Status.FAILED)
-            backend = self._backend()
-            core = minimise_core(analyzer, question.formula, finding.core, backend, bound=bound, budget=BRIEF)
-            needs_end = finding.needs_end or core.needs_end
-            result = replace(result, core=core.names, core_minimal=core.minimal, needs_end=needs_end)
-            if question.kind == "contradiction":
-                removals = smallest_removals(analyzer, TRUE, core.names, backend, bound=bound, budget=BRIEF)
-                result = replace(result, removals=removals)
-        return _located(replace(result, ruling=ruling, seconds=time.monotonic() - started))
+            result = self._answers[key] = None if self._is_shown(question) else self._solve(question, None)
+        if result is None:
+            return None
+        limit = f" up to volume {result.bound}" if result.answer == "bounded-unsat" else ""
+        decided = result.answer != "unknown"
+        return _located(
+            replace(
+                result,
+                name=question.name,
+                kind=question.kind,
+                prose=question.prose,
+                span=question.span,
+                ruling=Ruling(verdict + limit, Status.FAILED) if decided else _UNDECIDED,
+                seconds=time.monotonic() - started,
+            )
+        )
+
+    def _is_shown(self, question: Statement) -> bool:
+        backend = self._backend()
+        with suppress(Undecided):
+            return any(
+                Evaluator(t, self._theory.events, backend).holds(question.formula) for t in self._traces
+            )
+        return False
+
+    def _solve(self, question: Statement, requirements: Collection[str] | None) -> Result | None:
+        analyzer = self._analyzer
+        goal = Goal(analyzer.options.bound, polish=False)
+        finding = analyzer.satisfy(question.formula, goal, self._backend(), requirements)
+        if finding.trace is None:
+            return add_reasons(analyzer, question, analyzer.result(question, finding))
+        if requirements is None:
+            self._traces.append(finding.trace)
+        return None
 
     def _constants(self, statement: Statement) -> Iterator[Result]:
         for part, truth in constant_parts(statement.formula, self._is_possible):
@@ -153,7 +170,7 @@ class _Linter:
             )
 
     def _is_possible(self, formula: Expr) -> bool | None:
-        key = shape(formula)
+        key = shape(formula, any_fields=True)
         if key not in self._possible:
             goal = Goal(polish=False, budget=10 * BRIEF)
             answer = self._analyzer.satisfy(formula, goal, self._backend(), ()).answer

@@ -38,7 +38,7 @@ def add_reasons(
             core = minimise_core(analyzer, formula, result.core, backend, bound=bound, budget=effort)
             needs_end = result.needs_end or core.needs_end
             result = replace(result, core=core.names, core_minimal=core.minimal, needs_end=needs_end)
-            if not is_property:
+            if question.kind in ("scenario", "contradiction"):
                 removals = smallest_removals(
                     analyzer, formula, core.names, backend, bound=bound, budget=effort
                 )

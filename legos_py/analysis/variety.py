@@ -14,6 +14,7 @@ from legos_py.logic.printer import show_value
 from legos_py.logic.sorts import Sort, Value
 from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import (
+    PAST,
     TRUE,
     At,
     Const,
@@ -64,7 +65,7 @@ def with_alternatives(
     try:
         found.extend(islice(_alternatives(analyzer, question, result.trace, backend), count))
         if len(found) < count:
-            notes += ("No further trace is really different.",)
+            notes += ("No further trace meets another case or does without one of the events shown.",)
     except Undecided as error:
         notes += (f"The search for further traces is undecided: {error}.",)
     return replace(result, alternatives=tuple(found), notes=notes)
@@ -78,15 +79,20 @@ def _alternatives(
     is_property = question.kind == "property"
     named = _named_values(theory, question)
     traces = [(Evaluator(first, theory.events, backend), _features(first, theory, named))]
-    cases = _cases(question.formula, not is_property)
+    cases = [
+        (case, part)
+        for part in _cases(question.formula, not is_property, False)
+        for case in _cases(part, not is_property, True)
+    ]
     doubt = None
     while cases:
         # Cases that few traces have shown go first.
         rivals = [
-            [index for index, (on, _) in enumerate(traces) if on.holds(case) != is_property] for case in cases
+            [index for index, (on, _) in enumerate(traces) if on.holds(case) != is_property]
+            for case, _ in cases
         ]
         choice = min(range(len(cases)), key=lambda index: len(rivals[index]))
-        case = cases[choice]
+        case, part = cases[choice]
         wanted = [Op("not", (case,), case.span) if is_property else case]
         wanted += [disjunction(feature.absent() for feature in traces[i][1]) for i in rivals[choice]]
         finding = analyzer.satisfy(conjunction(wanted), Goal(options.bound, options.minimal), backend)
@@ -104,7 +110,7 @@ def _alternatives(
         other_case = f"It {'breaks the property' if is_property else 'meets the scenario'} in another case."
         yield replace(
             analyzer.result(question, finding),
-            violation=find_violation(case, evaluator) if is_property else None,
+            violation=find_violation(part, evaluator) if is_property else None,
             notes=notes or (other_case,),
             # The search was only among the traces that differ.
             minimal=False,
@@ -115,23 +121,30 @@ def _alternatives(
         raise Undecided(doubt)
 
 
-def _cases(expr: Expr, truth: bool) -> list[Expr]:
-    """Formulas such that `expr` has this truth exactly if one of them has."""
+def _cases(expr: Expr, truth: bool, by_timing: bool) -> list[Expr]:
+    """Formulas such that `expr` has this truth exactly if one of them has.
+
+    `by_timing` also tells what never happens from what happens at the wrong time.
+    """
     found = [expr]
     match expr:
         case Op("not", (operand,)):
-            found = [Op("not", (case,), expr.span) for case in _cases(operand, not truth)]
+            found = [Op("not", (case,), expr.span) for case in _cases(operand, not truth, by_timing)]
         case Op("and" | "or") if (expr.op == "or") == truth:
-            found = [case for arg in expr.args for case in _cases(arg, truth)]
+            found = [case for arg in expr.args for case in _cases(arg, truth, by_timing)]
         case Op("<->", (left, right)) if not truth:
             found = [Op("->", pair, expr.span) for pair in ((left, right), (right, left))]
         case Op("and" | "or" | "->") if not (expr.op == "->" and truth):
             parts = [
-                _cases(arg, truth or (expr.op, index) == ("->", 0)) for index, arg in enumerate(expr.args)
+                _cases(arg, truth or (expr.op, index) == ("->", 0), by_timing)
+                for index, arg in enumerate(expr.args)
             ]
             found = [Op(expr.op, args, expr.span) for args in islice(product(*parts), _MAX_CASES + 1)]
+        case Temporal("eventually" | "once" | "until" | "since") if by_timing and not truth:
+            ever = Temporal("once" if expr.op in PAST else "eventually", expr.args[-1:])
+            found = found if ever == expr else [ever, Op("or", (expr, Op("not", (ever,))))]
         case Quantifier(body=operand) | At(body=operand) | Temporal(args=(operand,)) if _splits(expr, truth):
-            found = [_around(expr, case) for case in _cases(operand, truth)]
+            found = [_around(expr, case) for case in _cases(operand, truth, by_timing)]
     return found if len(found) <= _MAX_CASES else [expr]
 
 
