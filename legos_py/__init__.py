@@ -13,26 +13,32 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from legos_py.analysis import Progress as Progress
     from legos_py.analysis import Result as Result
+    from legos_py.analysis import Status as Status
+    from legos_py.analysis.comparison import Comparison as Comparison
+    from legos_py.files import load as load
+    from legos_py.files import parse as parse
     from legos_py.logic.source import InputError as InputError
     from legos_py.logic.source import InternalError as InternalError
     from legos_py.logic.source import LegosError as LegosError
+    from legos_py.sleec import RuleSet as RuleSet
     from legos_py.spec import formulas as formulas
     from legos_py.spec.builder import Builder as Builder
     from legos_py.spec.specification import Specification as Specification
-    from legos_py.spec.specification import load as load
-    from legos_py.spec.specification import parse as parse
 
 _HOMES = {
     "Builder": "spec.builder",
+    "Comparison": "analysis.comparison",
     "InputError": "logic.source",
     "InternalError": "logic.source",
     "LegosError": "logic.source",
     "Progress": "analysis",
     "Result": "analysis",
+    "RuleSet": "sleec",
+    "Status": "analysis",
     "Specification": "spec.specification",
     "formulas": "spec.formulas",
-    "load": "spec.specification",
-    "parse": "spec.specification",
+    "load": "files",
+    "parse": "files",
 }
 __all__ = list(_HOMES)
 

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 import click
 
-from legos_py.analysis import Analyzer, Options, Result, overall_status
+from legos_py.analysis import Analyzer, Options, Progress, Result, overall_status
+from legos_py.analysis.parallel import check_many
+from legos_py.analysis.reasons import add_reasons
+from legos_py.cli._reasons import effort, reason_options
+from legos_py.cli._reports import report_options, write_reports
 from legos_py.cli.common import json_option, load_theory, print_json, print_result, search_options
 from legos_py.cli.progress import LiveProgress
 from legos_py.logic.source import InputError
+from legos_py.logic.theory import Statement, Theory
+
+_Check = Callable[[Analyzer, Statement], Result]
 
 
 @click.command("check")
@@ -19,39 +28,98 @@ from legos_py.logic.source import InputError
 @click.option(
     "--vacuity/--no-vacuity", default=True, help="Look for vacuity when a property holds (default)."
 )
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Worker processes.")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes (default: as many as help)."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
+@click.option("--proof", metavar="DIR", help="Write a proof of each unsat and bounded-unsat answer there.")
+@click.option(
+    "--causes", type=click.IntRange(1, 6), metavar="K", help="SLEEC: search situations with up to K causes."
+)
+@reason_options
+@report_options
 @json_option
-def command(file: str, only: tuple[str, ...], jobs: int | None, as_json: bool, **options: Any) -> None:
-    """Answer every property and scenario in FILE."""
-    theory = load_theory(file)
-    questions = [theory.question(name) for name in dict.fromkeys(only)] or list(theory.questions)
-    if not questions:
-        raise InputError.at(f"{file}:1:1", "there is no property or scenario to check")
-    live = LiveProgress()
-    analyzer = Analyzer(theory, Options(**options), live.update)
-    results: list[Result] = []
-    try:
-        for question in questions:
-            with live.showing(question.name):
-                results.append(analyzer.check(question))
+def command(
+    file: str,
+    only: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
+    proof: str | None,
+    causes: int | None,
+    explain: bool | None,
+    traces: int,
+    report: str | None,
+    junit: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Answer every question in FILE, a .legos or a .sleec file."""
+    options, prove = Options(**settings), _prover(proof, scheduler)
+    if file.lower().endswith(".sleec"):
+        from legos_py.cli._sleec import check_rules
+
+        results = check_rules(file, only, options, quiet=as_json, causes=causes, prove=prove)
+    else:
+        theory = load_theory(file)
+        questions = [theory.question(name) for name in dict.fromkeys(only)] or list(theory.questions)
+        if not questions:
+            raise InputError.at(f"{file}:1:1", "there is no property or scenario to check")
+        steps = effort(explain, is_for_people=not as_json or report is not None)
+        results = []
+        for result in _answers(
+            theory, questions, options, jobs, scheduler, prove or Analyzer.check, steps, traces
+        ):
+            results.append(result)
             if not as_json:
-                print_result(results[-1])
-    except KeyboardInterrupt:
-        for question in questions[len(results) :]:
-            vacuous = None if question.kind == "property" else False
-            results.append(
-                Result(
-                    question.name,
-                    question.kind,
-                    "unknown",
-                    theory,
-                    question.prose,
-                    vacuous=vacuous,
-                    reason="interrupted",
-                )
-            )
-            if not as_json:
-                print_result(results[-1])
+                print_result(result)
     if as_json:
         print_json({"results": [result.to_json() for result in results]})
+    write_reports(results, file, report, junit)
     click.get_current_context().exit(int(overall_status(result.status for result in results)))
+
+
+def _prover(directory: str | None, scheduler: str | None) -> _Check | None:
+    if directory is None:
+        return None
+    if scheduler is not None:
+        raise click.UsageError("--proof cannot be used with --scheduler: the files would stay on the workers")
+    from legos_py.proof import ProofWriter
+
+    return ProofWriter(directory)
+
+
+def _answers(
+    theory: Theory,
+    questions: Sequence[Statement],
+    options: Options,
+    jobs: int | None,
+    scheduler: str | None,
+    check: _Check,
+    steps: int | None,
+    traces: int,
+) -> Iterator[Result]:
+    """One result for each question. After Ctrl-C, those not yet answered are `unknown`."""
+    live, explainer = LiveProgress(), Analyzer(theory, options)
+    waiting = list(questions)
+    found: Result | None = None
+
+    def report(name: str, progress: Progress) -> None:
+        if waiting and name == waiting[0].name:
+            live.update(progress)
+
+    try:
+        results = check_many(
+            theory, questions, options, jobs=jobs, scheduler=scheduler, report=report, check=check
+        )
+        with closing(results):
+            while waiting:
+                with live.showing(waiting[0].name):
+                    found = next(results)
+                    result = add_reasons(explainer, waiting[0], found, steps, traces)
+                del waiting[0]
+                yield result
+    except KeyboardInterrupt:
+        for kind, name, _, prose, _ in waiting:
+            vacuous = None if kind == "property" else False
+            interrupted = Result(name, kind, "unknown", theory, prose, vacuous=vacuous, reason="interrupted")
+            yield found if found is not None and found.name == name else interrupted

@@ -39,6 +39,9 @@ def search_options(command: _Command) -> _Command:
             "--timeout", type=float, default=60, metavar="S", help="Seconds for each question (default 60)."
         ),
         click.option("--seed", type=int, default=0, help="Seed of the SMT solver's choices."),
+        click.option(
+            "--solver", default="z3", metavar="NAME", help="The SMT solver: z3 (default), cvc5 or pysmt-z3."
+        ),
     ]
     for option in reversed(options):
         command = option(command)
