@@ -17,9 +17,8 @@ from benchmarks.harness.cases import SUITE, Case, read_folder
 from benchmarks.harness.figures import Figure, figure, figures
 from benchmarks.harness.legos import Legos
 from benchmarks.harness.measure import measure
-from benchmarks.harness.systems import BASELINES, COMMAND, ROOT, Run, Systems
+from benchmarks.harness.systems import BASELINES, COMMAND, ROOT, SMALL_EXAMPLE, Run, Systems, warm_up
 
-_SMALL_EXAMPLE = ROOT / "examples" / "consent.legos"
 _REPEATS = 5
 
 
@@ -55,8 +54,8 @@ def run(args: list[str]) -> list[Figure]:
             options.out.mkdir(parents=True, exist_ok=True)
         except (OSError, ValueError, re.error) as error:
             parser.error(str(error))
-        # The first of these also leaves the bytecode and the grammar cached, as after any earlier use.
-        start_up = _small_example(1 if options.folders or options.only else _REPEATS + 1)
+        warm_up()
+        start_up = [] if options.folders or options.only else [_small_example()]
         results = _measure(cases, systems, options.jobs)
     rows = [*figures(results, earlier), *start_up]
     if len(results) < len(cases):
@@ -109,14 +108,12 @@ def _systems(options: argparse.Namespace, scratch: Path) -> Systems:
     )
 
 
-def _small_example(repeats: int) -> list[Figure]:
-    runs = [measure([*COMMAND, _SMALL_EXAMPLE], 60, cwd=ROOT) for _ in range(repeats)][1:]
-    if not runs:
-        return []
+def _small_example() -> Figure:
+    runs = [measure([*COMMAND, SMALL_EXAMPLE], 60, cwd=ROOT) for _ in range(_REPEATS)]
     wall, cpu = median(run.wall for run in runs), median(run.seconds for run in runs)
     failed = any(run.code not in (0, 1) or run.err for run in runs)
-    name, unit = f"{_SMALL_EXAMPLE.name} from the shell", f"s on the clock ({cpu:.2f} of CPU)"
-    return [figure(name, wall, unit, "< 0.4", wall < 0.4 and not failed, wrong=failed)]
+    name, unit = f"{SMALL_EXAMPLE.name} from the shell", f"s on the clock ({cpu:.2f} of CPU)"
+    return figure(name, wall, unit, "< 0.4", wall < 0.4 and not failed, wrong=failed)
 
 
 def _measure(cases: list[Case], systems: Systems, jobs: int) -> dict[Case, dict[str, Run]]:

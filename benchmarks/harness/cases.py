@@ -16,7 +16,7 @@ class Case(NamedTuple):
     mode: str = "any"  # or `minimal`
     bound: int | None = None
     least_volume: int | None = None
-    known_volume: int | None = None  # some trace is this small
+    known_volume: int | None = None  # as a peer reported it, so not to be judged by
     vacuous: bool | None = None
     limit: float = 60.0
     aggregates: bool | None = None  # None outside LEGOS's case studies
@@ -105,7 +105,7 @@ def judge(case: Case, found: Answer) -> str:
     if found.volume is not None:
         if found.volume < (case.least_volume or 0):
             return "wrong"
-        if found.minimal and case.known_volume is not None and found.volume > case.known_volume:
+        if found.minimal and case.least_volume not in (None, found.volume):
             return "wrong"
         if case.mode == "minimal" and not found.minimal:
             return "unknown"

@@ -110,7 +110,7 @@ def _restated(ours: Mapping[Case, Run]) -> Iterator[Figure]:
         worst, name = max((a / b, f"{case.question}/{case.mode}") for case, (a, b) in costs.items())
         unit = f"times FOL* ({cell(mfotl)} s; worst {cell(worst)}, {name})"
         yield figure(
-            f"{file.stem} in MFOTL", mfotl / fol, unit, "<= 2", mfotl <= 2 * fol, peer=f"{cell(fol)} s"
+            f"{file.stem} in MFOTL", mfotl / fol, unit, "<= 2 for each", worst <= 2, peer=f"{cell(fol)} s"
         )
 
 
@@ -141,7 +141,7 @@ def _families(ours: Mapping[Case, Run]) -> Iterator[Figure]:
             f"time constants times {SCALES[-1]:,}",
             f"times (largest change {cell(worst)}, {question})",
         )
-        yield figure(name, after / before, unit, "0.5 to 2", before / 2 < after < before * 2)
+        yield figure(name, after / before, unit, "0.5 to 2 for each", worst < 2)
 
 
 def _baselines(results: Results) -> Iterator[Figure]:

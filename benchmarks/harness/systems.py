@@ -12,10 +12,17 @@ from benchmarks.harness.legos import Legos, read_answer
 from benchmarks.harness.measure import Usage, measure
 
 ROOT = Path(__file__).parent.parent.parent
+SMALL_EXAMPLE = ROOT / "examples" / "consent.legos"
 OURS, LEGOS, BASELINES = "legos-py", "LEGOS", ("naive", "quantifiers")
 COMMAND = (sys.executable, "-m", "legos_py", "check")
-# Start-up and replay come on top of the solver's own timeout; an answer past the limit still does not count.
+# The kernel's limit is inexact, and start-up comes on top of our timeout. A late answer still does not count.
 _GRACE = 2
+
+
+def warm_up() -> None:
+    """Compile the bytecode, as an installation does, and cache the grammar, as any earlier use does."""
+    measure([sys.executable, "-m", "compileall", "-qq", ROOT / "legos_py", ROOT / "benchmarks"], 60)
+    measure([*COMMAND, SMALL_EXAMPLE], 60, cwd=ROOT)
 
 
 class Run(NamedTuple):
@@ -73,7 +80,7 @@ class Systems(NamedTuple):
         folder, commands = legos.prepare(case)
         runs, limit = [], case.limit
         for command, setting in zip(commands, ("with", "without"), strict=True):
-            usage = measure(command, limit, self.megabytes, folder, legos.variables)
+            usage = measure(command, limit + _GRACE, self.megabytes, folder, legos.variables)
             # Its volumes count in another way and are not always least, so only its answer is judged.
             run = _run(usage, limit, read_answer, lambda found: judge(case, Answer(found.answer)))
             runs.append(run._replace(note=run.note or f"{setting} boundary-case reduction"))
