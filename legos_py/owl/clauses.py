@@ -1,4 +1,4 @@
-"""Axioms to rules. A subexpression gets a predicate of its own, on the side of the rule that keeps it Horn."""
+"""Axioms to rules. A subexpression gets its own predicate, on the side of the rule that keeps it Horn."""
 
 from __future__ import annotations
 

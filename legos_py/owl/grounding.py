@@ -227,16 +227,17 @@ class Grounding:
             if len(pattern) == 3:
                 last = values[pattern[2]] if pattern[2] >= 0 else ~pattern[2]
                 atom = equal(atom[1], last) if atom[0] == EQUAL else (*atom, last)
-            if atom in self.certain:
-                return
             head.append(atom)
-        self.emit_tested(rule.origin, body, head, [test(values) for test in rule.tests])
+        if rule.tests:
+            self.emit_tested(rule.origin, body, head, [test(values) for test in rule.tests])
+        else:
+            self.emit(rule.origin, body, head)
 
     def emit_tested(
         self, origin: Any, body: Sequence[Atom], head: Sequence[Atom], tests: list[bool | str]
     ) -> None:
         if True not in tests:
-            self.emit(origin, body, head, [test for test in tests if isinstance(test, str)] if tests else ())
+            self.emit(origin, body, head, [test for test in tests if isinstance(test, str)])
 
     def origins(self) -> list[Any]:
         """After a refutation: origins that suffice for it."""

@@ -28,15 +28,22 @@ _BARE_DATATYPES = ("integer", "decimal", "float", "string")
 _BOUNDS = {"min": "Min", "max": "Max", "exactly": "Exact"}
 # The axiom that each item of a section makes with the frame's entity. `{}` is Object or Data.
 _SECTIONS = {
-    "Class": {"SubClassOf": "SubClassOf", "EquivalentTo": "EquivalentClasses", "DisjointWith": "DisjointClasses"},
+    "Class": {
+        "SubClassOf": "SubClassOf",
+        "EquivalentTo": "EquivalentClasses",
+        "DisjointWith": "DisjointClasses",
+    },
     "NamedIndividual": {"SameAs": "SameIndividual", "DifferentFrom": "DifferentIndividuals"},
     "Datatype": {"EquivalentTo": "DatatypeDefinition"},
     "Property": {
-        "Domain": "{}PropertyDomain", "Range": "{}PropertyRange", "SubPropertyOf": "Sub{}PropertyOf",
-        "EquivalentTo": "Equivalent{}Properties", "DisjointWith": "Disjoint{}Properties",
+        "Domain": "{}PropertyDomain",
+        "Range": "{}PropertyRange",
+        "SubPropertyOf": "Sub{}PropertyOf",
+        "EquivalentTo": "Equivalent{}Properties",
+        "DisjointWith": "Disjoint{}Properties",
         "InverseOf": "Inverse{}Properties",
     },
-}  # fmt: skip
+}
 
 
 def read_manchester(source: Source, base: str) -> Document:

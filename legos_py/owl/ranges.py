@@ -152,9 +152,8 @@ class Unknown:
             add(f"(=> {self._is(kind, kind)} {all_of([is_whole, *bounds])})")
         is_zoned = any_of([self._is(kind, kind) for kind in (Kind.ZONED_TIME, Kind.ZONED_DATE)])
         add(f"(ite {is_zoned} {all_of(within(self._zone, -14 * 60, 14 * 60))} (= {self._zone} 0))")
-        add(
-            f"(=> {self._is(Kind.ZONED_DATE, Kind.LOCAL_DATE)} (= (+ {whole} {self._zone}) (* {_DAY} {declare('Int')})))"
-        )
+        is_midnight = f"(= (+ {whole} {self._zone}) (* {_DAY} {declare('Int')}))"
+        add(f"(=> {self._is(Kind.ZONED_DATE, Kind.LOCAL_DATE)} {is_midnight})")
 
     def _is(self, first: Kind, last: Kind) -> str:
         return all_of(within(self._kind, int(first), int(last)))
@@ -168,7 +167,8 @@ class Unknown:
         return f"({relation} {self._key} {literal(Fraction(key))})"
 
     def equals(self, other: Unknown) -> str:
-        return f"(and (= {self._kind} {other._kind}) (= {self._key} {other._key}) (= {self._zone} {other._zone}))"
+        pairs = ((self._kind, other._kind), (self._key, other._key), (self._zone, other._zone))
+        return all_of([f"(= {a} {b})" for a, b in pairs])
 
     def inside(self, range_: Range) -> str:
         match range_:
@@ -177,7 +177,8 @@ class Unknown:
                 bounds = [self._compare(op, Value(Kind.INTEGER, end)) for op, end in ends if end is not None]
                 return all_of([self._is(first, last), *bounds])
             case Value(kind, _, zone):
-                return f"(and {self._is(kind, kind)} {self._compare('=', range_)} (= {self._zone} {literal(zone)}))"
+                in_zone = f"(= {self._zone} {literal(zone)})"
+                return all_of([self._is(kind, kind), self._compare("=", range_), in_zone])
             case Between(first, last, relation, bound):
                 return f"(and {self._is(first, last)} {self._compare(relation, bound)})"
             case Shape(facet):

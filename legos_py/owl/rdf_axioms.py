@@ -36,11 +36,13 @@ _DECLARATIONS = {
 }  # fmt: skip
 _CHARACTERISTICS = {f"{OWL}{name}Property": name for name in CHARACTERISTICS}
 _SILENT_TYPES = {RDF + "Property", RDF + "List", RDFS + "Resource"} | {
-    OWL + name for name in ("Ontology", "Restriction", "Axiom", "Annotation", "DeprecatedClass", "DeprecatedProperty")
-}  # fmt: skip
+    OWL + name
+    for name in ("Ontology", "Restriction", "Axiom", "Annotation", "DeprecatedClass", "DeprecatedProperty")
+}
 _ANNOTATIONS = {RDFS + name for name in ("label", "comment", "seeAlso", "isDefinedBy")} | {
-    OWL + name for name in ("versionInfo", "deprecated", "priorVersion", "backwardCompatibleWith", "incompatibleWith")
-}  # fmt: skip
+    OWL + name
+    for name in ("versionInfo", "deprecated", "priorVersion", "backwardCompatibleWith", "incompatibleWith")
+}
 _HEADER = {
     OWL + name
     for name in ("imports", "versionIRI", "annotatedSource", "annotatedProperty", "annotatedTarget")
@@ -82,6 +84,7 @@ class TripleReader:
         self._about: dict[Any, dict[str, list[Any]]] = {}
         for subject, predicate, value in self._triples:
             self._about.setdefault(subject, {}).setdefault(predicate, []).append(value)
+        self._mentioned = {*self._about, *(value for _, _, value in self._triples)}
         self._used: set[Triple] = set()
         self._open: set[str] = set()
         self._size = 0
@@ -184,8 +187,10 @@ class TripleReader:
     def _fact(self, subject: str, predicate: str, value: Any) -> Axiom:
         is_literal, sorts = isinstance(value, Literal), self._sorts.get(predicate, ())
         fits = is_literal == (predicate in self._data)
-        # An undeclared property that no axiom mentions, such as a date of issue, is a note about a file or a term.
-        is_note = not sorts and predicate not in self._about and not self._sorts.get(subject, {"I"}) & {"I"}
+        # On a class or a property, an undeclared one that no axiom mentions is a note, such as a date.
+        is_note = (
+            not sorts and predicate not in self._mentioned and not self._sorts.get(subject, {"I"}) & {"I"}
+        )
         is_header = OWL + "Ontology" in self._about[subject].get(_TYPE, ())
         if (
             self._is_annotation(predicate)
@@ -196,7 +201,7 @@ class TripleReader:
             return ("AnnotationAssertion", predicate, subject, value)
         if not fits and sorts:
             raise NotUnderstood(f"{show(predicate)} takes {'individuals' if is_literal else 'literals'}")
-        if not fits and predicate in self._about:
+        if not fits and predicate in self._mentioned:
             raise NotUnderstood(f"{show(predicate)} is used with both individuals and literals")
         return (f"{'Data' if is_literal else 'Object'}PropertyAssertion", predicate, subject, value)
 
@@ -250,9 +255,16 @@ class TripleReader:
             yield (_PROPERTY_AXIOMS[predicate].format(family), role, self._role(value))
         elif value != RDFS + "Resource":
             end = predicate.removeprefix(RDFS).capitalize()
+            if end == "Range" and family == "Data" and self._allows_any_literal(value):
+                value = ANY_LITERAL
             if end == "Range" and self._is_data_range(value) != (family == "Data"):
                 raise NotUnderstood("the range does not fit the kind of property")
             yield (f"{family}Property{end}", role, self._tree(value))
+
+    def _allows_any_literal(self, node: Any) -> bool:
+        """Vocabularies write "a term of this class, or any literal" as one union."""
+        unions = self._about.get(node, {}).get(OWL + "unionOf", ()) if _is_blank(node) else ()
+        return len(unions) == 1 and ANY_LITERAL in self._list(unions[0])
 
     def _other_axiom(self, subject: str, predicate: str, value: Any) -> Iterator[Axiom]:
         match show(predicate):

@@ -7,7 +7,7 @@ models are finite, so an ontology that has only infinite ones stays undecided.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from legos_py.logic.limits import allow_nesting
@@ -17,7 +17,7 @@ from legos_py.owl.domain import Domain
 from legos_py.owl.entailment import counterexamples
 from legos_py.owl.grounding import EQUAL, THING, Grounding
 from legos_py.owl.ontology import Ontology
-from legos_py.owl.syntax import OWL, Axiom, NotUnderstood, leaves, show
+from legos_py.owl.syntax import OWL, UNREAD, Axiom, NotUnderstood, leaves, show
 from legos_py.smt import Deadline
 
 # An ontology with only infinite models would otherwise grow until the deadline, or without one for ever.
@@ -148,31 +148,31 @@ class Reasoner:
         except Undecided as error:
             return Consistency(None, str(error))
         premises = list(dict.fromkeys([*self._definitions, *self._ground.origins()]))
-        needed = self.minimise([[premise] for premise in premises], deadline=deadline)
-        found = premises if needed is None else [premises[index] for index in needed]
+        needed = self._minimise(premises, deadline)
+        found = premises if needed is None else needed
         return Consistency(False, None, tuple(sorted(found, key=_reading_order)), needed is not None)
 
-    def minimise(self, groups: Sequence[Sequence[Premise]], deadline: Deadline) -> list[int] | None:
-        """A minimal inconsistent choice of these groups by QuickXplain, or None if time runs out."""
+    def _minimise(self, premises: list[Premise], deadline: Deadline) -> list[Premise] | None:
+        """A minimal inconsistent part of the premises by QuickXplain, or None if time runs out."""
         fresh = Reasoner(solver=self._solver)
 
-        def needed(indexes: list[int], is_new: bool) -> list[int]:
+        def needed(rest: list[Premise], is_new: bool) -> list[Premise]:
             if is_new and not fresh._has_model(deadline):
                 return []
-            if len(indexes) <= 1:
-                return indexes
-            early, late = indexes[: len(indexes) // 2], indexes[len(indexes) // 2 :]
+            if len(rest) <= 1:
+                return rest
+            early, late = rest[: len(rest) // 2], rest[len(rest) // 2 :]
             late = under(early, late)
             return under(late, early) + late
 
-        def under(taken: list[int], indexes: list[int]) -> list[int]:
+        def under(taken: list[Premise], rest: list[Premise]) -> list[Premise]:
             with fresh.assuming():
-                fresh._add([premise for index in taken for premise in groups[index]])
-                return needed(indexes, bool(taken))
+                fresh._add(taken)
+                return needed(rest, bool(taken))
 
         try:
-            found = needed(list(range(len(groups))), False)
-            fresh._add([premise for index in found for premise in groups[index]])
+            found = needed(premises, False)
+            fresh._add(found)
             if fresh._has_model(deadline):
                 raise InternalError("a justification is consistent")
         except Undecided:
@@ -184,7 +184,12 @@ class Reasoner:
         return self._ground.origins()
 
     def entails(self, axiom: Axiom) -> bool:
-        """Raises `Undecided`. Blank nodes in the axiom are taken as names."""
+        """Raises `Undecided`."""
+        if axiom[0] == UNREAD:
+            raise Undecided(f"{axiom[1]} is not understood: {axiom[2]}")
+        with suppress(NotUnderstood):
+            if any(sort == "I" and leaf.startswith("_:") for sort, leaf in leaves(axiom)):
+                raise Undecided(f"entailment of {show(axiom)} is not supported: it has a blank node")
         return self._entails(axiom, Deadline(self._timeout))
 
     def _entails(self, axiom: Axiom, deadline: Deadline) -> bool:

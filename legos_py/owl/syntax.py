@@ -36,7 +36,7 @@ WITHOUT_MEANING = frozenset(
 # What each constructor takes: a Class, a Role, a data Property, an Individual, a Data range, a Literal,
 # a Number, a role cHain or a Facet. `+` repeats the last.
 _BOUNDS = ("Min", "Max", "Exact")
-_SIGNATURES: dict[str, dict[str, str]] = {
+SIGNATURES: dict[str, dict[str, str]] = {
     "axiom": {
         "SubClassOf": "CC", "EquivalentClasses": "C+", "DisjointClasses": "C+", "DisjointUnion": "CC+",
         "SubObjectPropertyOf": "HR", "EquivalentObjectProperties": "R+", "DisjointObjectProperties": "R+",
@@ -94,8 +94,8 @@ def leaves(tree: Tree, sort: str = "axiom") -> Iterator[tuple[str, Tree]]:
     match tree:
         case ("HasKey", owner, tuple(roles), tuple(properties)) if sort == "axiom":
             sorts, args = "C" + "R" * len(roles) + "P" * len(properties), (owner, *roles, *properties)
-        case (name, *rest) if name in _SIGNATURES.get(sort, ()):
-            sorts, args = _SIGNATURES[sort][name], tuple(rest)
+        case (name, *rest) if name in SIGNATURES.get(sort, ()):
+            sorts, args = SIGNATURES[sort][name], tuple(rest)
             if sorts.endswith("+"):
                 sorts = sorts[:-1].ljust(len(args), sorts[-2])
             if len(sorts) != len(args):

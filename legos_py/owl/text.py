@@ -15,13 +15,13 @@ from legos_py.owl.syntax import PREFIXES, RDF, Literal
 
 
 @cache
-def _parser(grammar: str) -> Lark:
-    return load_grammar(grammar, maybe_placeholders=False)
+def _parser(grammar: str, start: str) -> Lark:
+    return load_grammar(grammar, start=start, maybe_placeholders=False)
 
 
-def parse(grammar: str, source: Source) -> Any:
+def parse(grammar: str, source: Source, start_rule: str = "start") -> Any:
     try:
-        tree = _parser(grammar).parse(source.text)
+        tree = _parser(grammar, start_rule).parse(source.text)
     except UnexpectedInput as error:
         start = error.pos_in_stream or 0
         found = str(error.token) if isinstance(error, UnexpectedToken) else source.text[start]
