@@ -12,17 +12,16 @@ from legos_py.analysis.analyzer import Finding
 from legos_py.analysis.cores import Core, minimise_core
 from legos_py.evaluate import Evaluator
 from legos_py.logic.source import InputError, InternalError, Undecided
-from legos_py.logic.syntax import Const, Expr, constant, free_names, operands
+from legos_py.logic.syntax import Const, Expr, free_names, operands
 from legos_py.logic.trace import Trace
-from legos_py.sleec.clashes import Clashes
 from legos_py.sleec.findings import Findings
 from legos_py.sleec.history import Instant, pinned
-from legos_py.sleec.model import INSTANT, Document, Holds, Item, measures_in
+from legos_py.sleec.model import INSTANT, Document, Item, measures_in
 from legos_py.sleec.questions import Question
 from legos_py.sleec.reach import Reach
 from legos_py.sleec.situations import MAX_CAUSES, NoneFound, Situation, Situations
 from legos_py.sleec.translation import Frame, measure_event, theory_of
-from legos_py.smt import Backend, Deadline
+from legos_py.smt import Deadline
 from legos_py.solver.driver import Goal
 
 # A back end keeps its solvers until it is closed.
@@ -47,7 +46,6 @@ class Checker:
         self._analyzer = Analyzer(theory_of(document), options, progress)
         self._frame, self._reach = Frame(document), Reach(document)
         self.findings = Findings(document, self._analyzer.theory, self._reach)
-        self._clashes = Clashes(document, self._reach, self._is_possible)
         self._keys = set(map(measure_event, document.measures))
         self._backend = self._analyzer.backend()
         self._asked = 0
@@ -155,7 +153,7 @@ class Checker:
             return bool(condition.value)
         if condition not in self._possible:
             self._possible[condition] = True
-            invariants = [c for c in self._reach.triggered[INSTANT] if isinstance(c.response, Holds)]
+            invariants = [c for c in self._reach.triggered[INSTANT] if c.is_invariant]
             names = [name for part in operands("and", condition) for name in free_names(part)]
             if invariants or len(set(names)) < len(names) or len(operands("or", condition)) > 1:
                 formula = self._frame.some(INSTANT, None, None, lambda t: self._frame.condition(condition, t))
@@ -166,15 +164,13 @@ class Checker:
 
     @cached_property
     def _situations(self) -> Situations:
-        return Situations(self._document, self._reach, self._clashes, self._options)
+        return Situations(self._document, self._reach, self._is_possible, self._options)
 
     def _situational(self, question: Question) -> Result:
         rule = question.item
         assert isinstance(rule, Item)
         if rule.key not in self._known:
-            if self._clashes.is_safe(rule.clauses[0]):
-                return self.findings.none_found(question, None)
-            found = self._situations.search(rule.clauses[0], self._causes, self._backend)
+            found = self._situations.search(rule.position, self._causes, self._backend)
             if isinstance(found, NoneFound):
                 return self.findings.none_found(question, found.causes)
             self._prove(rule, found)

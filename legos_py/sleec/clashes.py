@@ -11,23 +11,21 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from legos_py.logic.syntax import FALSE, TRUE, Expr, disjunction, free_names
+from legos_py.sleec.essence import is_plain
 from legos_py.sleec.model import (
     INSTANT,
     ZERO,
     Cases,
     Clause,
     Demand,
-    Document,
     Fallback,
     Holds,
     Lasts,
     Response,
-    called_for,
     measures_in,
-    parts,
 )
 from legos_py.sleec.reach import Reach
-from legos_py.sleec.terms import both, literal, negation
+from legos_py.sleec.terms import both, negation
 
 # Paths can be exponentially many. Past this, each rule is followed once more, with no guard.
 _GUARDED_STEPS = 200
@@ -77,15 +75,15 @@ class Effects:
                 if duration is not None or end is not None:
                     self._record(INSTANT if end is None else end.event, True, later, path)
             case Demand(event, wanted, low, high):
-                start, stop = literal(low), literal(high)
-                if start is None or start < 0 or (high is not None and (stop is None or stop < start)):
+                if not is_plain(response):
                     self.hazards.append(here.guard)
                     if not here.at_once:
                         self.later_measures |= free_names(low or ZERO) | free_names(high or ZERO)
-                if low is not None:
-                    self._record(event, wanted, here if start == stop == 0 else later, path)
-                if wanted and low is not None and not start == stop == 0:
-                    self._record(INSTANT, True, later, path)
+                is_now = low == high == ZERO
+                if low is not None:  # no future can add to the past
+                    self._record(event, wanted, here if is_now else later, path)
+                    if wanted and not is_now:
+                        self._record(INSTANT, True, later, path)
 
     def _given(self, here: Effect, condition: Expr) -> Effect:
         if here.at_once:
@@ -100,8 +98,8 @@ class Effects:
             return
         self._steps += 1
         for clause in self._reach.triggered[event]:
-            if event == INSTANT and isinstance(clause.response, Holds):
-                continue  # a new instant can copy the measures of an old one
+            if clause.is_invariant:
+                continue
             here = effect._replace(depth=effect.depth + 1)
             if self._steps > _GUARDED_STEPS or event in path:
                 if id(clause) in self._unguarded:
@@ -118,9 +116,9 @@ class Partner(NamedTuple):
 
 
 class Clashes:
-    def __init__(self, document: Document, reach: Reach, is_possible: Callable[[Expr], bool]) -> None:
+    def __init__(self, clauses: list[Clause], reach: Reach, is_possible: Callable[[Expr], bool]) -> None:
         """`is_possible` may only say no about a condition that is false at every instant."""
-        self._clauses, self._reach, self._is_possible = document.clauses, reach, is_possible
+        self._clauses, self._reach, self._is_possible = clauses, reach, is_possible
         self._effects: dict[int, Effects] = {}
         self._opponents: dict[int, list[Partner]] = {}
 
@@ -130,16 +128,21 @@ class Clashes:
         return self._effects[id(clause)]
 
     def is_safe(self, clause: Clause) -> bool:
-        return not (self.opponents(clause) or self.is_hazardous(clause) or self.remote_bans(clause))
+        return not (self.opponents(clause) or self.hazard(clause) != FALSE or self.remote_bans(clause))
 
-    def is_hazardous(self, clause: Clause) -> bool:
-        return any(map(self._is_possible, self.effects(clause).hazards)) or self._may_not_end(clause)
+    def hazard(self, clause: Clause) -> Expr:
+        """True at any firing that may be impossible without a ban, or may start a chain that never ends."""
+        effects = self.effects(clause)
+        guards = [e.guard for event in sorted(self._reach.endless) for e in effects.of.get((event, True), ())]
+        return disjunction(filter(self._is_possible, dict.fromkeys([*effects.hazards, *guards])))
 
     def remote_bans(self, clause: Clause) -> dict[str, Expr]:
         """Events of the history that other rules may come to ban, each with its guard."""
         bans = {}
         for (event, wanted), effects in self.effects(clause).of.items():
-            guard = disjunction(effect.guard for effect in effects if effect.depth and not wanted)
+            guard = disjunction(
+                dict.fromkeys(effect.guard for effect in effects if effect.depth and not wanted)
+            )
             if self._is_possible(guard):
                 bans[event] = guard
         return bans
@@ -176,16 +179,3 @@ class Clashes:
         if all(one.at_once and two.at_once for one, two in pairs) and not self._is_possible(hint):
             return None
         return Partner(other, hint, min(one.depth + two.depth for one, two in pairs))
-
-    def _may_not_end(self, clause: Clause) -> bool:
-        """Can it reach a circle of rules in which some event must come later than its trigger?"""
-        reach = self._reach
-        for later in reach.slice(called_for(clause.response)).clauses:
-            waits = any(
-                (isinstance(part, Fallback) and part.delay != ZERO)
-                or (isinstance(part, Demand) and part.wanted and part.low not in (ZERO, None))
-                for part in parts(later.response)
-            )
-            if waits and later.trigger.event in reach.slice(called_for(later.response)).events:
-                return True
-        return False

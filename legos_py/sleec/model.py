@@ -63,6 +63,11 @@ class Clause(NamedTuple):
     trigger: Trigger
     response: Response
 
+    @property
+    def is_invariant(self) -> bool:
+        """It only restricts the measures of each instant, so a new instant can copy those of an old one."""
+        return self.trigger.event == INSTANT and isinstance(self.response, Holds)
+
 
 class Item(NamedTuple):
     """A rule or a relation. Names may repeat in a file, but keys do not."""

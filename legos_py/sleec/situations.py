@@ -7,27 +7,30 @@ the next history must defeat every plan so far. When no history can, those cause
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from legos_py.analysis import Analyzer, Options
+from legos_py.analysis.analyzer import Finding
 from legos_py.logic.source import Undecided
-from legos_py.logic.syntax import TRUE, Expr, Quantifier, conjunction, constant, disjunction, stamp
+from legos_py.logic.syntax import FALSE, TRUE, Expr, Quantifier, conjunction, constant, disjunction, stamp
 from legos_py.logic.theory import EventType, Statement
-from legos_py.logic.trace import Trace
-from legos_py.sleec.clashes import Clashes
+from legos_py.sleec.clashes import Clashes, Partner
+from legos_py.sleec.essence import NOTHING, Essence
 from legos_py.sleec.history import Instant, Past, Planned, Whole, ahead, instants, pinned
-from legos_py.sleec.model import INSTANT, Clause, Demand, Document, Lasts, called_for, measures_in, parts
+from legos_py.sleec.model import INSTANT, Clause, Demand, Document, Lasts, called_for, parts
 from legos_py.sleec.reach import Reach, Slice
-from legos_py.sleec.terms import both, literal, negation, operation, plus
+from legos_py.sleec.terms import both, either, literal, negation, operation, plus
 from legos_py.sleec.translation import measure_event, vocabulary
 from legos_py.smt import Backend
 from legos_py.solver.driver import Goal
 
 MAX_CAUSES = 6
-# Unless the user sets the bound, sets of three causes are tried until this many histories were proposed.
-_PROPOSALS_FOR_THREE = 24
-_PROPOSALS_FOR_ONE_SET = 40
+# Unless the user sets the bound, this many histories may be proposed for one, two and three causes.
+_PROPOSALS = (30, 40, 16)
+_PROPOSALS_FOR_A_GUESS = 3
 # Room in the past for a window whose length is a measure.
 _LONGEST_READING = 10**10
 
@@ -52,84 +55,112 @@ class _Scope(NamedTuple):
     measures: frozenset[str]
 
 
+class _Branch(NamedTuple):
+    """The conflicts that use all the `needed` rules in the future, and none but the `allowed` ones."""
+
+    needed: frozenset[str]
+    allowed: frozenset[str]
+    facts: list[Expr]  # about the history: what was given, and that each plan so far fails
+
+
 class Situations:
-    def __init__(self, document: Document, reach: Reach, clashes: Clashes, options: Options) -> None:
-        self._document, self._reach, self._clashes = document, reach, clashes
-        limits = [
-            limit
-            for clause in document.clauses
-            for part in parts(clause.response)
-            for limit in (
-                part[2:] if isinstance(part, Demand) else [part.duration] if isinstance(part, Lasts) else []
-            )
-            if limit is not None
-        ]
-        lengths = [_LONGEST_READING if (n := literal(limit)) is None else abs(n) for limit in limits]
+    def __init__(
+        self, document: Document, reach: Reach, is_possible: Callable[[Expr], bool], options: Options
+    ) -> None:
+        self._document, self._reach, self._options = document, reach, options
+        essence = Essence(document, reach)
+        self._earlier, self._fresh = essence.document(fresh=False), essence.document(fresh=True)
+        self._ahead = Reach(self._fresh)
+        self._clashes = Clashes(self._earlier.clauses, self._ahead, is_possible)
+        every = [part for clause in document.clauses for part in parts(clause.response)]
+        limits = [limit for part in every if isinstance(part, Demand) for limit in (part.low, part.high)]
+        self._lead_in = sum(part.low is None for part in every if isinstance(part, Demand))
+        limits += [part.duration for part in every if isinstance(part, Lasts)]
+        lengths = [_LONGEST_READING if (n := literal(limit)) is None else abs(n) for limit in limits if limit]
         self._offsets = {0, 1, *lengths, *(length + 1 for length in lengths)}
-        self._lead_in = sum(part.low is None for c in document.clauses for part in _demands(c))
         # Time has no other landmark, so the present can be any stamp that leaves the history enough room.
         self._now = (MAX_CAUSES + self._lead_in) * (sum(lengths) + 1)
         self._past = Past(document, constant(self._now))
         self._whole = Whole(self._past)
-        self._analyzer = self._prepare(options)
-        self._proposals = 0
+        self._proposals_left = 0.0
 
-    def search(self, clause: Clause, causes: int | None, backend: Backend) -> Situation | NoneFound:
-        """`causes` is the bound. Without one it is 2, and 3 where that is cheap. May raise `Undecided`."""
-        for chosen, hint in self._hints(clause, causes or 2):
-            if isinstance(found := self._attempt(self._scope(chosen), [], hint, backend), Situation):
-                return found
-        effects = map(self._clashes.effects, (clause, *self._clashes.partners(clause)))
+    def search(self, position: int, causes: int | None, backend: Backend) -> Situation | NoneFound:
+        """For the rule at this position. With no bound on the causes, it goes as far as is cheap."""
+        clashes, clause = self._clashes, self._fresh.rules[position - 1].clauses[0]
+        if clashes.is_safe(clause):
+            return NoneFound(None)
+        for chosen, hint in self._guesses(clause, causes or 2):
+            self._proposals_left = _PROPOSALS_FOR_A_GUESS
+            with suppress(_Unfinished):
+                if situation := self._exhaust(self._scope(chosen), hint, backend):
+                    return situation
         # Demands that leave no choice can only clash in pairs.
-        is_rigid = all(one.is_rigid for one in effects)
+        is_rigid = all(clashes.effects(one).is_rigid for one in (clause, *clashes.partners(clause)))
         sets: list[tuple[Clause, ...]] = [(clause,)]
-        for size in range(1, (causes or 3) + 1):
-            is_extra = causes is None and size == 3
-            limit = self._proposals + _PROPOSALS_FOR_THREE
+        for size in range(1, (causes or len(_PROPOSALS)) + 1):
+            self._proposals_left = _PROPOSALS[size - 1] if causes is None else float("inf")
             try:
+                if 2 * len(sets) > self._proposals_left and size > 2:
+                    return NoneFound(size - 1)
                 for chosen in sets:
-                    stop = limit if is_extra else self._proposals + _PROPOSALS_FOR_ONE_SET
-                    if situation := self._exhaust(self._scope(chosen), stop, backend):
+                    if situation := self._exhaust(self._scope(chosen), self._necessary(chosen), backend):
                         return situation
             except _Unfinished:
-                if is_extra:
-                    return NoneFound(2)
-                raise
+                if size == 1:
+                    raise
+                return NoneFound(size - 1)
             sets = self._larger(sets)
             if not sets or (is_rigid and size == 2):
                 return NoneFound(None)
-        return NoneFound(causes or 3)
+        return NoneFound(causes or len(_PROPOSALS))
 
-    def _prepare(self, options: Options) -> Analyzer:
+    @cached_property
+    def _analyzer(self) -> Analyzer:
         document, whole = self._document, self._whole
         theory = vocabulary(document, [*document.events, *map(ahead, document.events)])
         marks = {_mark(n): EventType(_mark(n), {}, auxiliary=True) for n in range(1, MAX_CAUSES)}
-        statements = []
-        for item in (*document.rules, *document.relations):
-            statements += [
-                Statement("requirement", item.key, conjunction(map(self._past.obeyed, item.clauses))),
-                Statement("requirement", ahead(item.key), conjunction(_kept(whole, c) for c in item.clauses)),
-            ]
+        formulas = {
+            item.key: conjunction(map(self._past.obeyed, item.clauses))
+            for item in (*document.rules, *document.relations)
+        }
+        for item in (*self._fresh.rules, *self._fresh.relations):
+            formulas[ahead(item.key)] = conjunction(_kept(whole, clause) for clause in item.clauses)
+        statements = [Statement("requirement", name, formula) for name, formula in formulas.items()]
         theory = theory._replace(
             events={**theory.events, **marks}, requirements=(*statements, *theory.requirements)
         )
-        return Analyzer(theory, options)
+        return Analyzer(theory, self._options)
 
-    def _hints(self, clause: Clause, bound: int) -> Iterator[tuple[tuple[Clause, ...], Expr]]:
-        """Likely situations, with all causes at the present. They only save time."""
-        clashes, past, now = self._clashes, self._past, self._past.now
-        for partner in clashes.opponents(clause) if bound > 1 else ():
-            yield (
-                (clause,) if partner.clause is clause else (clause, partner.clause),
-                past.condition(partner.hint, now),
+    def _guesses(self, clause: Clause, bound: int) -> Iterator[tuple[tuple[Clause, ...], Expr]]:
+        """Likely situations, with a short history in which the causes fire together."""
+        is_recent = negation(self._past.some(INSTANT, None, constant(self._now - self._lead_in - 1)))
+        opponents = self._clashes.opponents(clause) if bound > 1 else []
+        for partner in opponents:
+            if partner.clause.owner != clause.owner:
+                yield (clause, partner.clause), both(self._together(partner), is_recent)
+        if self._lead_in:
+            yield (clause,), both(self._necessary((clause,)), is_recent)
+
+    def _together(self, partner: Partner) -> Expr:
+        past = self._past
+        return both(operation("=", _time_of(1), past.now), past.condition(partner.hint, past.now))
+
+    def _necessary(self, causes: tuple[Clause, ...]) -> Expr:
+        """What must be true if these causes, and no fewer, leave no future."""
+        clashes, past, now, (clause, *others) = self._clashes, self._past, self._past.now, causes
+        opponents = clashes.opponents(clause)
+        if not others:
+            bans = [
+                both(past.some(e, now, now), past.condition(g, now))
+                for e, g in clashes.remote_bans(clause).items()
+            ]
+            itself = [partner.hint for partner in opponents if partner.clause.owner == clause.owner]
+            return either(past.condition(either(clashes.hazard(clause), *itself), now), *bans)
+        if len(others) == 1 and all(clashes.effects(cause).is_rigid for cause in causes):
+            return disjunction(
+                self._together(partner) for partner in opponents if partner.clause is others[0]
             )
-        if bans := clashes.remote_bans(clause):
-            yield (
-                (clause,),
-                disjunction(both(past.some(e, now, now), past.condition(g, now)) for e, g in bans.items()),
-            )
-        if clashes.is_hazardous(clause):
-            yield (clause,), past.condition(disjunction(clashes.effects(clause).hazards or [TRUE]), now)
+        return TRUE
 
     def _larger(self, sets: list[tuple[Clause, ...]]) -> list[tuple[Clause, ...]]:
         larger = {}
@@ -139,75 +170,92 @@ class Situations:
         return list(larger.values())
 
     def _scope(self, causes: Sequence[Clause]) -> _Scope:
-        future = self._reach.slice(event for cause in causes for event in called_for(cause.response))
+        future = self._ahead.slice(event for cause in causes for event in called_for(cause.response))
+        future = future._replace(clauses=tuple(c for c in future.clauses if c.response != NOTHING))
         banned = [part.event for c in (*causes, *future.clauses) for part in _demands(c) if not part.wanted]
         history = self._reach.slice(
             [*(cause.trigger.event for cause in causes), *banned, *sorted(future.events)]
         )
-        measures = history.measures.union(*(measures_in(cause.trigger, cause.response) for cause in causes))
-        return _Scope(causes, future, history, frozenset(measures))
+        return _Scope(causes, future, history, frozenset(history.measures))
 
-    def _exhaust(self, scope: _Scope, stop: int, backend: Backend) -> Situation | None:
-        plans: list[Expr] = []
-        while self._proposals < stop:
-            found = self._attempt(scope, plans, None, backend)
-            if not isinstance(found, list):
-                return found
-            plans += found
-        names = ", ".join(cause.owner for cause in scope.causes)
-        raise _Unfinished(f"the search did not settle whether firings of {names} can leave no future")
+    def _exhaust(self, scope: _Scope, given: Expr, backend: Backend) -> Situation | None:
+        """A situation with these causes in which `given` is true, or None if there is none."""
+        rules = frozenset(scope.future.owners)
+        branches = [_Branch(frozenset(), rules, [given])] if given != FALSE else []
+        while branches:
+            if self._proposals_left <= 0:
+                raise _Unfinished(
+                    "the search for a situation did not settle; a bound on the causes lets it go on"
+                )
+            self._proposals_left -= 1
+            needed, allowed, facts = branches[-1]
+            if (proposed := self._propose(scope, facts, needed, backend)) is None:
+                branches.pop()
+                continue
+            history, times = proposed
+            happened = pinned(self._past, history, scope.history.events, self._now)
+            own, *others = (
+                self._whole.holds(c.response, constant(t)) for c, t in zip(scope.causes, times, strict=True)
+            )
+            finding = self._solve(scope, both(happened, own, *others), map(ahead, allowed), backend)
+            if finding.trace is not None:
+                future = [
+                    at
+                    for at in instants(finding.trace, self._document, scope.measures)
+                    if at.time >= self._now
+                ]
+                facts += [negation(self._works(scope, plan, allowed)) for plan in self._plans(future, times)]
+                continue
+            used = {name for name in allowed if ahead(name) in (finding.core or ())}
+            # Is there a future once the first cause is waived? If not, other rules are to blame.
+            core = (
+                self._solve(scope, both(happened, *others), map(ahead, used), backend).core
+                if others and used - needed
+                else None
+            )
+            if core is None:
+                shifted = tuple(at._replace(time=at.time - history[0].time) for at in history)
+                return Situation(shifted, frozenset({*used, *(cause.owner for cause in scope.causes)}))
+            blamed = sorted(name for name in used - needed if ahead(name) in core)
+            branches[-1:] = [_Branch(needed.union(blamed), allowed, facts)]
+            branches += [
+                _Branch(needed.union(blamed[:n]), allowed - {name}, [*facts]) for n, name in enumerate(blamed)
+            ]
+        return None
 
-    def _attempt(
-        self, scope: _Scope, plans: list[Expr], hint: Expr | None, backend: Backend
-    ) -> Situation | list[Expr] | None:
-        """A situation, or plans that deal with the history that was proposed, or None if none could be."""
-        self._proposals += 1
-        keys = set(map(measure_event, scope.measures))
-        lasting = {*map(ahead, scope.future.owners), *keys}
-        trace = self._solve(self._proposal(scope, plans, hint), {*scope.history.owners, *lasting}, backend)
-        if trace is None:
-            return None
-        self._reach.confirm(trace, scope.history)
-        seen = instants(trace, self._document, scope.measures)
-        marked = [next(at.time for at in seen if _mark(n) in at.events) for n in range(1, len(scope.causes))]
-        times = [self._now, *marked]
-        history = tuple(
-            at._replace(events=tuple(event for event in at.events if event in scope.history.events))
-            for at in seen
-            if at.time <= self._now
-        )
-        demands = [
-            self._whole.holds(c.response, constant(t)) for c, t in zip(scope.causes, times, strict=True)
-        ]
-        given = pinned(self._past, history, scope.history.events, self._now)
-        trace = self._solve(both(given, *demands), lasting, backend)
-        if trace is None:
-            shifted = tuple(at._replace(time=at.time - history[0].time) for at in history)
-            return Situation(shifted, frozenset({*scope.future.owners, *(c.owner for c in scope.causes)}))
-        future = [at for at in instants(trace, self._document, scope.measures) if at.time >= self._now]
-        return [] if hint else [self._works(scope, plan) for plan in self._plans(future, times)]
-
-    def _proposal(self, scope: _Scope, plans: list[Expr], hint: Expr | None) -> Expr:
-        """The causes fire, all but the first could be satisfied, and no plan satisfies them all."""
+    def _propose(
+        self, scope: _Scope, facts: list[Expr], needed: frozenset[str], backend: Backend
+    ) -> tuple[list[Instant], list[int]] | None:
+        """A history in which the causes fire and all but the first have a future, and when they fire."""
         past, now, (rule, *others) = self._past, self._past.now, scope.causes
-        facts = [past.occurs(rule.trigger, now, now), *map(negation, plans)]
-        if hint is not None:
-            facts += [hint, negation(past.some(INSTANT, None, constant(self._now - self._lead_in - 1)))]
+        facts = [past.occurs(rule.trigger, now, now), *facts]
         for number, cause in enumerate(others, 1):
             time = _time_of(number)
             facts += [past.occurs(cause.trigger, time, time), self._whole.holds(cause.response, time)]
-            facts.append(operation("<" if cause is rule else "<=" if hint is None else "=", time, now))
+            if cause.owner == rule.owner:
+                facts.append(operation("<", time, now))
             facts += [operation("<", _time_of(n), time) for n in range(1, number) if others[n - 1] is cause]
         formula = conjunction(facts)
         for number in range(1, len(scope.causes)):
             formula = Quantifier("exists", f"cause{number}", _mark(number), formula)
-        return formula
+        trace = self._solve(scope, formula, [*scope.history.owners, *map(ahead, needed)], backend).trace
+        if trace is None:
+            return None
+        self._reach.confirm(trace, scope.history)
+        seen = [at for at in instants(trace, self._document, scope.measures) if at.time <= self._now]
+        times = [next(at.time for at in seen if _mark(n) in at.events) for n in range(1, len(scope.causes))]
+        history = [
+            at._replace(events=tuple(e for e in at.events if e in scope.history.events)) for at in seen
+        ]
+        return history, [self._now, *times]
 
-    def _solve(self, formula: Expr, requirements: set[str], backend: Backend) -> Trace | None:
-        finding = self._analyzer.satisfy(formula, Goal(), backend, requirements)
+    def _solve(self, scope: _Scope, formula: Expr, rules: Iterable[str], backend: Backend) -> Finding:
+        finding = self._analyzer.satisfy(
+            formula, Goal(), backend, {*rules, *map(measure_event, scope.measures)}
+        )
         if finding.answer == "unknown":
             raise Undecided(finding.outcome.reason)
-        return finding.trace
+        return finding
 
     def _plans(self, future: list[Instant], times: list[int]) -> list[dict[Expr, Instant]]:
         """The future measured from each cause, and with each instant measured from its likeliest cause."""
@@ -224,11 +272,15 @@ class Situations:
         choices.append([term(at, likeliest(at)) for at in future])
         return [dict(zip(terms, future, strict=True)) for terms in dict.fromkeys(map(tuple, choices))]
 
-    def _works(self, scope: _Scope, plan: dict[Expr, Instant]) -> Expr:
+    def _works(self, scope: _Scope, plan: dict[Expr, Instant], rules: frozenset[str]) -> Expr:
         frame = Planned(self._past, plan)
         times = [self._past.now, *map(_time_of, range(1, len(scope.causes)))]
         met = [frame.holds(cause.response, time) for cause, time in zip(scope.causes, times, strict=True)]
-        return both(frame.is_in_order(), *met, *[_kept(frame, clause) for clause in scope.future.clauses])
+        return both(
+            frame.is_in_order(),
+            *met,
+            *[_kept(frame, clause) for clause in scope.future.clauses if clause.owner in rules],
+        )
 
 
 def _kept(frame: Whole, clause: Clause) -> Expr:
