@@ -1,0 +1,63 @@
+"""Questions about terms, put to the solver interface."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from legos_py.dmn.terms import Formula, Term, parts, symbols_of
+from legos_py.dmn.world import World
+from legos_py.smt import Backend, Solver, text
+
+Model = dict[Term, bool | Fraction]
+# Definitions slow down every later question, so a solver that has this many is replaced.
+_CROWDED = 3_000
+
+
+class Prover:
+    def __init__(self, world: World, backend: Backend) -> None:
+        self._world, self._backend = world, backend
+        self._solver: Solver | None = None
+        self._names: dict[Term, str] = {}
+        self._answers: dict[Term, bool] = {}
+
+    def possible(self, formula: Formula) -> bool:
+        if type(formula) is not Term:
+            return bool(formula)
+        if formula not in self._answers:
+            if self._solver is None or len(self._names) > _CROWDED:
+                self._solver, self._names = self._backend.solver(), {}
+            self._answers[formula] = bool(self._solver.check([self._define(self._solver, formula)]))
+        return self._answers[formula]
+
+    def example(self, formula: Formula) -> Model | None:
+        """Values of the formula's symbols that make it true."""
+        if type(formula) is not Term:
+            return {} if formula else None
+        if self._answers.get(formula) is False:
+            return None
+        self._answers.pop(formula, None)
+        if not self.possible(formula):
+            return None
+        assert self._solver is not None
+        values = {symbol: self._solver.value(f"t{symbol.number}") for symbol in formula.symbols}
+        return {symbol: value if symbol.is_bool else Fraction(value) for symbol, value in values.items()}  # type: ignore[misc]
+
+    def _define(self, solver: Solver, formula: Term) -> str:
+        names, world = self._names, self._world
+        domains = []
+        for term in parts(formula, names):
+            name = names[term] = f"t{term.number}"
+            if term.op == "symbol" and world.is_whole(term.symbol):
+                solver.declare(name, "Int")
+                names[term] = f"(to_real {name})"
+            else:
+                solver.declare(name, "Bool" if term.is_bool else "Real")
+            if term.op == "symbol":
+                domains.append(world.domain(term))
+            else:
+                args = " ".join([names[a] if type(a) is Term else text.literal(a) for a in term.args])
+                solver.add(f"(= {name} ({term.op} {args}))")
+        for domain in domains:
+            if symbols_of(domain):
+                solver.add(self._define(solver, domain))
+        return names[formula]

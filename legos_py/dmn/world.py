@@ -1,0 +1,132 @@
+"""Where unknown values come from: symbols during a search, a model's values during a replay."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from legos_py.dmn.terms import Formula, Symbol, Term, Terms, default_value
+from legos_py.dmn.values import DAY, TEMPORAL, Unknown, Value, scalar, to_python
+
+Path = tuple[str, ...]
+# So that examples can be written down: the years 1 to 9999, and one day.
+_RANGES = {
+    "date": (-719_162, 2_932_896),
+    "date and time": (-719_162 * DAY, 2_932_896 * DAY),
+    "time": (0, DAY - 1),
+}
+
+
+@dataclass
+class Knowledge:
+    """What the model's expressions have shown about each unknown. Whoever sees it change starts again."""
+
+    kinds: dict[Path, str] = field(default_factory=dict)
+    nullable: set[Path] = field(default_factory=set)
+    whole: dict[Path, bool] = field(default_factory=dict)
+    allowed: dict[Path, dict[str, Callable[[Value], Formula]]] = field(default_factory=dict)
+    declared: set[Path] = field(default_factory=set)  # by the user, whose word is final
+
+    def version(self) -> tuple[int, ...]:
+        sizes = map(len, (self.kinds, self.nullable, self.whole))
+        return (*sizes, sum(self.whole.values()), sum(map(len, self.allowed.values())))
+
+
+class World:
+    def __init__(self, like: World | None = None) -> None:
+        self.terms: Terms = like.terms if like else Terms()
+        self.knowledge: Knowledge = like.knowledge if like else Knowledge()
+        self._codes: dict[str, Fraction] = like._codes if like else {}
+        self.assumptions: dict[str, None] = {}
+        self.origin: tuple[Any, ...] = ("hidden",)  # of the unknowns that `free` makes
+        self.place = ""  # for assumptions: what is being evaluated
+
+    def code(self, string: str) -> Fraction:
+        """Strings are only compared for equality, so numbers stand for them."""
+        if string not in self._codes:
+            self._codes[string] = Fraction(len(self._codes) + 1)
+        return self._codes[string]
+
+    def free(self, key: str, what: str) -> Unknown:
+        """The value of something that cannot be computed. Within one origin, equal keys give equal values."""
+        self.assumptions[f"{self.place}{what} is a free choice"] = None
+        return Unknown(self.origin, (what, key))
+
+    def view(self, unknown: Unknown, kind: str) -> Value:
+        self.knowledge.kinds.setdefault(unknown.path, kind)
+        return scalar(kind, self._read(Symbol(unknown.origin, unknown.path, kind)))
+
+    def is_null(self, unknown: Unknown) -> Formula:
+        if unknown.path not in self.knowledge.nullable:
+            return False
+        return self._read(Symbol(unknown.origin, unknown.path, "null"))
+
+    def _read(self, symbol: Symbol) -> Any:
+        return self.terms.symbol(symbol)
+
+    def is_whole(self, symbol: Symbol) -> bool:
+        if symbol.kind == "number":
+            return self.knowledge.whole.get(symbol.path, False)
+        return symbol.kind in TEMPORAL
+
+    def domain(self, term: Term) -> Formula:
+        """What the model declares about a symbol's values."""
+        _, path, kind = term.symbol
+        limits = [
+            self.terms.compare(op, term, Fraction(limit))
+            for op, limit in zip((">=", "<="), _RANGES.get(kind, ()), strict=False)
+        ]
+        if kind == self.knowledge.kinds.get(path) and (tests := self.knowledge.allowed.get(path)):
+            limits.append(self.terms.any([test(scalar(kind, term)) for test in tests.values()]))
+        return self.terms.all(limits)
+
+    def declarations(self) -> list[str]:
+        """The assumptions about the values of variables."""
+        return [
+            f"{'.'.join(path)} keeps to its declared values: {' or '.join(tests)}"
+            for path, tests in self.knowledge.allowed.items()
+        ]
+
+
+class Replay(World):
+    """Every unknown has the value that a model gives it, so evaluation is concrete."""
+
+    def __init__(self, like: World, model: Mapping[Term, bool | Fraction]) -> None:
+        super().__init__(like)
+        self._model = model
+        self._strings = {code: string for string, code in self._codes.items()}
+        self._others = 0
+        self.used: dict[Symbol, Value] = {}
+
+    def _read(self, symbol: Symbol) -> Any:
+        term = self.terms.symbol(symbol)
+        value: Any = self._model.get(term, default_value(term))
+        if symbol.kind == "string":
+            while value not in self._strings:
+                self._others += 1
+                other = "other" if self._others == 1 else f"other {self._others}"
+                if other not in self._codes:
+                    self._strings[value] = other
+            value = self._strings[value]
+        if symbol.kind != "null" or value:
+            self.used[symbol] = None if symbol.kind == "null" else scalar(symbol.kind, value)
+        return value
+
+    def values(self, origin: tuple[Any, ...] = ()) -> dict[Path, Any]:
+        """The values from this origin that were read."""
+        return {s.path: to_python(value) for s, value in self.used.items() if s.origin == origin}
+
+
+def nested(values: Mapping[Path, Any]) -> dict[str, Any]:
+    """Values by path, as the contexts that `legos dmn eval` takes."""
+    root: dict[str, Any] = {}
+    for path, value in values.items():
+        context = root
+        for name in path[:-1]:
+            if not isinstance(context.get(name), dict):
+                context[name] = {}
+            context = context[name]
+        context.setdefault(path[-1], value)
+    return root
