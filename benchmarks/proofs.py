@@ -1,4 +1,7 @@
-"""What proofs cost: `python -m benchmarks proofs [FILE.legos[:QUESTION[:BOUND]] ...]`, by default on the examples."""
+"""What proofs cost: `python -m benchmarks proofs [FILE.legos[:QUESTION[:BOUND]] ...]`.
+
+With no argument it measures the examples.
+"""
 
 from __future__ import annotations
 

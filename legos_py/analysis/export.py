@@ -50,6 +50,7 @@ class _Script:
         relations = dict.fromkeys([problem.points, *problem.relations])
         self.tables = {relation: f"t{index}" for index, relation in enumerate(relations)}
         self._points = problem.points
+        self._summed = {node.relation for node in problem.nodes() if node.kind == "sum"}
         self._code = Code()
         self._functions: dict[Node, str] = {}
 
@@ -76,8 +77,12 @@ class _Script:
         self.lines += [
             f"(assert (<= 0 {table}.size))",
             f"(assert (forall ((i Int)) (=> {self._has(relation, 'i')} {text.all_of(facts)})))",
-            f"(assert (forall ((i Int) (j Int)) (not (and (<= 0 i) (< i j) (< j {table}.size) {twins}))))",
         ]
+        # Only a sum can tell that a row is listed twice, and ruling that out makes models hard to find.
+        if relation in self._summed:
+            self.lines.append(
+                f"(assert (forall ((i Int) (j Int)) (not (and (<= 0 i) (< i j) (< j {table}.size) {twins}))))"
+            )
 
     def require(self, node: Node, comment: str) -> None:
         self.lines.append(f"; {comment}")
@@ -114,9 +119,8 @@ class _Script:
             before, any_before = (_apply(f"{name}.{part}", [*args, "(- i 1)"]) for part in ("upto", "any"))
             step = f"(+ {before} (ite {body} {term} {zero}))"
             if node.kind == "min":
-                self.lines.append(
-                    f"(define-fun-rec {name}.any {signature} Bool (ite (< i 0) false (or {body} {any_before})))"
-                )
+                found = f"(ite (< i 0) false (or {body} {any_before}))"
+                self.lines.append(f"(define-fun-rec {name}.any {signature} Bool {found})")
                 step = f"(ite (and {body} (=> {any_before} (< {term} {before}))) {term} {before})"
             self.lines.append(
                 f"(define-fun-rec {name}.upto {signature} {node.sort} (ite (< i 0) {zero} {step}))"

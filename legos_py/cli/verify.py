@@ -14,13 +14,15 @@ from legos_py.cli.common import json_option, load_theory, print_json
 @click.option("--timeout", type=float, default=600, metavar="S", help="Seconds for the check (default 600).")
 @json_option
 def command(spec: str, proof: str, solver: str | None, timeout: float, as_json: bool) -> None:
-    """Check a PROOF from `legos check --proof` against SPEC.
+    """Check a PROOF from `legos check --proof` against SPEC, a .legos or a .sleec file.
 
     Exit status: 0 if it shows its claim about SPEC, else 1.
     """
+    from legos_py.cli._sleec import load_rules
     from legos_py.proof import verify
 
-    verification = verify(load_theory(spec), proof, solver=solver, timeout=timeout)
+    theory = load_rules(spec).theory_for if spec.lower().endswith(".sleec") else load_theory(spec)
+    verification = verify(theory, proof, solver=solver, timeout=timeout)
     if as_json:
         print_json(verification.to_json())
     else:

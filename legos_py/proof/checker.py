@@ -146,7 +146,7 @@ class Checker:
         ]
 
     def remainder(self, name: str, of: str, rows: list[str], columns: list[Json], choice: str | None) -> None:
-        """Counts more rows towards a sum, each once. If something is left, another row has a share of its sign.
+        """Counts more rows towards a sum, each once. If something is left, a new row's share has its sign.
 
         If no share is negative, that share is at most what is left.
         """
@@ -256,7 +256,7 @@ class Checker:
     def _instances_below(
         self, value: Value, row: Vector, relation: Relation, rows: list[Vector]
     ) -> list[Formula]:
-        """Instances of the quantifiers over `relation` in a body: the outer ones on the first of `rows`, ..."""
+        """Instances of a body's quantifiers over `relation`, on one of `rows` for each level of nesting."""
         facts = []
         for call in self._logic.calls(value, row) if rows else ():
             if call.node.kind == "exists" and call.relation is relation:

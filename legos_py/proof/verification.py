@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -59,16 +59,24 @@ class Verification:
 
 
 def verify(
-    theory: Theory, path: str | os.PathLike[str], *, solver: str | None = None, timeout: float | None = 600
+    theory: Theory | Callable[[str], Theory],
+    path: str | os.PathLike[str],
+    *,
+    solver: str | None = None,
+    timeout: float | None = 600,
 ) -> Verification:
-    """The solver is cvc5 by default, or Z3 if that is not installed. Raises `InputError` for an unreadable file."""
+    """The default solver is cvc5, or Z3 if that is not installed. An unreadable file is an `InputError`.
+
+    Where each question has its own theory, as in SLEEC, pass the function from a question's name to it.
+    """
     if timeout is not None and not timeout > 0:
         raise InputError.at(None, f"the timeout must be a positive number of seconds, not {timeout!r}")
     allow_nesting()
     started = time.monotonic()
     driver = driver_named(solver or ("cvc5" if is_installed("cvc5") else "z3"))
     try:
-        result = _verify(theory, _read(path), driver, Deadline(timeout))
+        proof = _read(path)
+        result = _verify(_theory_of(proof, theory), proof, driver, Deadline(timeout))
     except Refusal as refusal:
         result = Verification(False, str(refusal))
     except Undecided as error:
@@ -97,6 +105,15 @@ def _read(path: str | os.PathLike[str]) -> Json:
             f"the proof has version {proof.get('version')!r}, and this release reads version {VERSION}"
         )
     return proof
+
+
+def _theory_of(proof: Json, source: Theory | Callable[[str], Theory]) -> Theory:
+    if isinstance(source, Theory):
+        return source
+    try:
+        return source(str(proof.get("question")))
+    except InputError as error:
+        raise Refusal(error.diagnostics[0].message) from None
 
 
 def _verify(theory: Theory, proof: Json, driver: type[Driver], deadline: Deadline) -> Verification:

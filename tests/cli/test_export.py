@@ -35,7 +35,7 @@ def test_the_script_has_the_questions_answer(name, bound, answer, legos_command)
     Path("s.legos").write_text(SPEC, encoding="utf-8")
     run = legos_command("export", "s.legos", "--only", name, *(["--bound", bound] if bound else []))
     solver = z3.Solver(ctx=z3.Context())
-    solver.set(rlimit=50_000_000)
+    solver.set(rlimit=10_000_000)
     solver.from_string(run.stdout)
     assert str(solver.check()) == answer
 
