@@ -12,6 +12,8 @@ from legos_py.logic.sorts import Sort
 from legos_py.logic.source import Span
 from legos_py.logic.syntax import Expr
 
+MAX_ERRORS = 100  # reading stops after this many
+
 
 class Range(NamedTuple):
     """An interval of time or of integers. `high` is None for `*`."""

@@ -29,10 +29,13 @@ from legos_py.logic.syntax import (
 )
 from legos_py.logic.theory import EventType
 from legos_py.spec.declarations import Definition, Range, SortDeclaration, SortName
+from legos_py.spec.sizes import TOO_LARGE
 from legos_py.spec.typecheck import INVALID, TypeChecker
 
 _SORTS = {"int": sorts.INT, "nat": sorts.NAT, "real": sorts.REAL, "bool": sorts.BOOL, "string": sorts.STRING}
 BUILT_IN_SORTS = _SORTS | {name.upper(): sort for name, sort in _SORTS.items()}
+# Each is a search through all names.
+_MAX_HINTS = 20
 
 
 class Silenced(Exception):
@@ -50,6 +53,8 @@ class Names:
         self.definitions: Mapping[str, Definition] = {}
         self.used: set[str] = set()
         self.size = 0
+        self.constants: dict[str, Const | None] = {}  # None if it has a mistake
+        self.hints: dict[tuple[str, Span | None], str] = {}
         self.enum_values: dict[str, list[Sort]] = {}
         for name, definition, _ in declared_sorts.values():
             if definition is not None and not isinstance(definition, SortName):
@@ -95,7 +100,9 @@ class Expander:
     def declared_sort(self, declaration: SortDeclaration) -> Sort:
         name, definition, span = declaration
         if name not in self._names.sorts:
-            if f"sort {name}" in self._active or len(self._active) > MAX_NESTING:
+            if len(self._active) > MAX_NESTING:
+                raise InputError.at(span, f"sorts are nested deeper than the limit of {MAX_NESTING} levels")
+            if f"sort {name}" in self._active:
                 raise InputError.at(span, f"the sort '{name}' is defined in terms of itself")
             self._active += (f"sort {name}",)
             self._names.sorts[name] = (
@@ -157,16 +164,16 @@ class Expander:
             return Silenced()
         if span is not None and (found := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", span.text)):
             span = Span(span.source, span.start + found.start(), span.start + found.end())
-        return InputError.at(span, f"unknown {what} '{name}'{suggestion(name, known)}")
+        hints = self._names.hints
+        if (name, span) not in hints and len(hints) < _MAX_HINTS:
+            hints[name, span] = suggestion(name, known)
+        return InputError.at(span, f"unknown {what} '{name}'{hints.get((name, span), '')}")
 
     def _expand(self, expr: Expr, scope: _Scope) -> Expr:
         """A mistake is recorded and replaced by `INVALID`, so that the rest is still checked."""
         self._names.size += 1
         if self._names.size > MAX_EXPANSION:
-            raise _Overflow(
-                expr.span,
-                f"with its definitions expanded, the specification has more than {MAX_EXPANSION:,} parts",
-            )
+            raise _Overflow(expr.span, TOO_LARGE)
         if self._depth > MAX_NESTING:
             raise _Overflow(
                 expr.span,
@@ -298,7 +305,7 @@ class Expander:
                 # No written name has a space in it, so this one hides none.
                 args[index] = Var(f"_ {index}", None, arg.span)
                 scope = {**scope, f"_ {index}": Var(wildcards[-1])}
-        if len(wildcards) + self._depth > MAX_NESTING:
+        if wildcards and len(wildcards) + self._depth > MAX_NESTING:
             raise _Overflow(
                 call.span, f"each '_' counts as a level, and this is past the limit of {MAX_NESTING} levels"
             )
@@ -326,7 +333,12 @@ class Expander:
         self._active += (definition.name,)
         if not definition.is_const:
             return self._expand(definition.body, inner)
-        value = self._constant(definition.body, inner)
+        constants = self._names.constants
+        if definition.name not in constants:
+            constants[definition.name] = None
+            constants[definition.name] = self._constant(definition.body, inner)
+        if (value := constants[definition.name]) is None:
+            raise Silenced
         return Const(value.value, value.sort, span)
 
 

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby, islice
+from operator import itemgetter
+from unicodedata import normalize
 
 from lark import Lark, Token, Tree, UnexpectedToken
 
 from legos_py.logic.grammars import load_grammar
+from legos_py.logic.limits import MAX_NESTING
 from legos_py.logic.source import Diagnostic, InputError, Source, Span, suggestion
-from legos_py.spec.declarations import Broken, Declaration
-from legos_py.spec.reader import Reader
+from legos_py.spec.declarations import MAX_ERRORS, Broken, Declaration
+from legos_py.spec.reader import TOO_DEEP, Reader
 
+# No level of nesting takes this many entries, so deep input is refused before its tree is built.
+_MAX_STACK = 10 * MAX_NESTING
+# After an error, the next declaration is looked for among this many tokens.
+_MAX_SKIPPED = 20_000
 _OPENERS = frozenset(
     {
         "SORT",
@@ -61,31 +69,55 @@ class Parser:
         """The declarations of `source`. Syntax errors are added to `errors`."""
         reader = Reader(source)
         declarations: list[Declaration] = []
-        for tokens in _split(list(self._tokens(source))):
+        for _, group in groupby(self._tokens(source), itemgetter(0)):
+            tokens: list[Token] = []
             try:
-                declarations += reader.declarations(self._tree(tokens, source))
+                declarations += reader.declarations(self._tree(map(itemgetter(1), group), tokens, source))
             except InputError as error:
                 errors += error.diagnostics
+                tokens += [token for _, token in islice(group, _MAX_SKIPPED)]
+                if len(errors) >= MAX_ERRORS or next(group, None) is not None:  # noqa: B031
+                    raise InputError(*errors) from None
                 names = tokens if tokens[0].type == "SORT" else tokens[:3]
                 declarations.append(Broken(frozenset(map(str, names))))
         return declarations
 
-    def _tokens(self, source: Source) -> Iterator[Token]:
-        for token in self._lark.lex(source.text):
-            if token.type == "NAME" and token.value in self.keywords:
-                token.type = token.value
-            yield token
+    def _tokens(self, source: Source) -> Iterator[tuple[int, Token]]:
+        """Each with the number of its part. A part starts where a declaration's keyword starts a line."""
+        part, before, token = 0, None, None
+        for after in self._lark.lex(source.text):
+            if after.type == "NAME":
+                if after.value in self.keywords:
+                    after.type = after.value
+                elif not after.isascii():
+                    # An accent may be saved as part of its letter or after it.
+                    after = after.update(value=normalize("NFC", after))
+            if token is not None:
+                if token.type in _OPENERS and before is not None and _opens(before, token, after):
+                    part += 1
+                yield part, token
+            before, token = token, after
+        if token is not None:
+            yield part, token
 
-    def _tree(self, tokens: list[Token], source: Source) -> Tree[Token]:
+    def _tree(self, stream: Iterator[Token], tokens: list[Token], source: Source) -> Tree[Token]:
+        """What is taken from `stream` is added to `tokens`."""
         parser = self._lark.parse_interactive(start="start")
-        index = 0
+        stack, feed = parser.parser_state.state_stack, parser.parser_state.feed_token
         try:
-            for index in range(len(tokens)):
-                parser.feed_token(tokens[index])
-            index = len(tokens)
+            for token in stream:
+                tokens.append(token)
+                feed(token)
+                if len(stack) > _MAX_STACK:
+                    raise InputError.at(Span(source, token.start_pos or 0, token.end_pos or 0), TOO_DEEP)
+        except UnexpectedToken:
+            index = len(tokens) - 1
+            tokens += islice(stream, 1)
+            raise self._explain(tokens, index, source) from None
+        try:
             tree: Tree[Token] = parser.feed_eof(tokens[-1])  # type: ignore[no-untyped-call]
         except UnexpectedToken:
-            raise self._explain(tokens, index, source) from None
+            raise self._explain(tokens, len(tokens), source) from None
         return tree
 
     def _explain(self, tokens: list[Token], index: int, source: Source) -> InputError:
@@ -109,7 +141,7 @@ class Parser:
             return error(
                 token,
                 "this quote is not closed on its line"
-                if token == '"'
+                if token[0] == '"'
                 else f"unexpected character {token.value!r}",
             )
         hint = ""
@@ -157,20 +189,9 @@ def default_parser() -> Parser:
     return Parser(legos_parser())
 
 
-def _split(tokens: list[Token]) -> Iterator[list[Token]]:
-    """Cut where a declaration's keyword starts a line and a name or a text follows it."""
-    start = 0
-    for index in range(1, len(tokens) - 1):
-        token = tokens[index]
-        if token.type in _OPENERS:
-            before, after = tokens[index - 1], tokens[index + 1]
-            opens = after.type in ("NAME", "STRING", "EVENT") and before.type not in (
-                "AUXILIARY",
-                "DOT",
-                "IN",
-            )
-            if opens and before.line != token.line:
-                yield tokens[start:index]
-                start = index
-    if tokens:
-        yield tokens[start:]
+def _opens(before: Token, keyword: Token, after: Token) -> bool:
+    return (
+        before.line != keyword.line
+        and after.type in ("NAME", "STRING", "EVENT")
+        and before.type not in ("AUXILIARY", "DOT", "IN")
+    )

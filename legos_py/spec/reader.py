@@ -42,6 +42,7 @@ from legos_py.spec.declarations import (
     StatementDeclaration,
 )
 
+TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING} levels"
 _BINARY = {"equivalence": "<->", "implication": "->", "disjunction": "or", "conjunction": "and"}
 _NUMBER = re.compile(r"([0-9.]+)(\w*)")
 _QUOTED_WIDTH = 40
@@ -114,9 +115,7 @@ class Reader:
     def _descend(self, levels: int, tree: Any) -> None:
         self._depth += levels
         if self._depth > MAX_NESTING:
-            raise InputError.at(
-                self._span(tree), f"this is nested deeper than the limit of {MAX_NESTING} levels"
-            )
+            raise InputError.at(self._span(tree), TOO_DEEP)
 
     def _leaf(self, token: Token) -> Expr:
         span = self._span(token)

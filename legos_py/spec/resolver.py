@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from legos_py.logic.limits import allow_nesting
+from legos_py.logic.limits import MAX_EXPANSION, allow_nesting
 from legos_py.logic.source import Diagnostic, InputError, Span
 from legos_py.logic.syntax import STAMP
 from legos_py.logic.theory import EventType, Statement, Theory
 from legos_py.spec.anchoring import check_anchoring
 from legos_py.spec.declarations import (
+    MAX_ERRORS,
     Broken,
     Declaration,
     Definition,
@@ -21,10 +22,10 @@ from legos_py.spec.declarations import (
     StatementDeclaration,
 )
 from legos_py.spec.expansion import BUILT_IN_SORTS, Expander, Names, Silenced
+from legos_py.spec.sizes import check_expansion
 from legos_py.spec.typecheck import TypeChecker
 
 _Named = TypeVar("_Named", SortDeclaration, EventDeclaration, Definition, StatementDeclaration)
-_MAX_ERRORS = 100
 
 
 def resolve(declarations: Iterable[Declaration], errors: list[Diagnostic]) -> Theory:
@@ -42,6 +43,10 @@ def resolve(declarations: Iterable[Declaration], errors: list[Diagnostic]) -> Th
         return found
 
     def attempt(step: Callable[[_Named], object], declaration: _Named) -> None:
+        if len(errors) >= MAX_ERRORS:
+            errors[:] = dict.fromkeys(errors)
+        if len(errors) >= MAX_ERRORS or names.size > MAX_EXPANSION:
+            return
         try:
             with suppress(Silenced):
                 step(declaration)
@@ -71,17 +76,22 @@ def resolve(declarations: Iterable[Declaration], errors: list[Diagnostic]) -> Th
                 Statement(declaration.kind, declaration.name, formula, declaration.prose, declaration.extent)
             )
 
+    written = table(StatementDeclaration).values()
+    try:
+        check_expansion((statement.formula for statement in written), names.definitions)
+    except InputError as error:
+        raise InputError(*errors, *error.diagnostics) from None
     for sort in sorts.values():
         attempt(lambda declaration: Expander(names, errors).declared_sort(declaration), sort)
     for event in events.values():
         attempt(add_event, event)
-    for statement in table(StatementDeclaration).values():
+    for statement in written:
         attempt(add_statement, statement)
     for definition in names.definitions.values():
         if definition.name not in names.used:
             attempt(lambda declaration: Expander(names, errors).unused_definition(declaration), definition)
     if errors:
-        raise InputError(*sorted(dict.fromkeys(errors), key=_place)[:_MAX_ERRORS])
+        raise InputError(*sorted(dict.fromkeys(errors), key=_place)[:MAX_ERRORS])
     flags = {declaration.name for declaration in declarations if isinstance(declaration, Flag)}
     return Theory(
         names.events,

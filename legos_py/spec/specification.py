@@ -142,4 +142,5 @@ def load(path: str | PathLike[str]) -> Specification:
 
 def parse(text: str, name: str = "<text>") -> Specification:
     """Read `.legos` text. `name` appears in errors, and includes are relative to it."""
-    return Specification(read_theory(Source(name, text.removeprefix("\ufeff"))))
+    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return Specification(read_theory(Source(name, lines)))
