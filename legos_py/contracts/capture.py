@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -15,10 +15,10 @@ from legos_py.contracts.calls import Vocabulary, merged
 from legos_py.contracts.peeking import IMPURE, Symbolic, watching
 from legos_py.logic.limits import allow_nesting
 from legos_py.logic.source import InputError
-from legos_py.logic.syntax import Expr
+from legos_py.logic.syntax import Expr, children, constant
 
-MAX_DECISIONS = 100_000  # over all the runs of one function
-MAX_PATH = 2_000
+MAX_DECISIONS = 30_000  # over all the runs of one function
+MAX_PATH = 250
 
 _Value = TypeVar("_Value")
 _SCALARS = (str, int, float, Decimal, Fraction)
@@ -62,8 +62,19 @@ def decide(condition: Expr, effects: Vocabulary) -> bool:
     path.effects = merged(path.effects, effects)
     step = len(path.taken)
     if step >= MAX_PATH:
-        refuse(f"one way through this function has more than the limit of {MAX_PATH:,} decisions")
+        refuse(f"one way through this function has more than the limit of {MAX_PATH:,} decisions; use one_of")
     return path.taken.setdefault(condition, step < len(path.script) and path.script[step][1])
+
+
+def as_decided(expr: Expr) -> Expr:
+    """`a and b` gives `a` itself when that is false, and this way through the function knows that it is."""
+    path = _current.get()
+    return constant(path.taken[expr]) if path and expr in path.taken else expr
+
+
+def _weight(condition: Expr) -> int:
+    """A decision counts once for each level of its condition, since a loop builds ever deeper terms."""
+    return max((1 + _weight(part) for part in children(condition) if children(part)), default=1)
 
 
 def explore(
@@ -96,7 +107,7 @@ def explore(
         finally:
             _current.reset(token)
         taken, effects = list(path.taken.items()), merged(effects, path.effects)
-        left -= len(taken)
+        left -= sum(_weight(condition) for condition, _ in taken)
         if path.failure:
             raise InputError.at(where, path.failure)
         if taken[: len(script)] != script:
@@ -131,11 +142,21 @@ def explore(
     return value, effects
 
 
+def in_fixed_order(values: Iterable[Any]) -> list[Any]:
+    """A set's own order differs from one process to the next."""
+    if isinstance(values, set | frozenset) and all(isinstance(value, _SCALARS) for value in values):
+        return sorted(values, key=lambda value: (isinstance(value, str), value))
+    return list(values)
+
+
 def _searchable(kind: Any) -> Any:
     def contains(self: Any, item: object) -> Any:
         return item._is_in(self) if isinstance(item, Symbolic) else kind.__contains__(self, item)
 
-    return type(kind.__name__, (kind,), {"__contains__": contains})
+    def items(self: Any) -> Iterator[Any]:
+        return iter(in_fixed_order(kind(kind.__iter__(self))))
+
+    return type(kind.__name__, (kind,), {"__contains__": contains, "__iter__": items})
 
 
 _COLLECTIONS = {kind: _searchable(kind) for kind in (list, tuple, set, frozenset)}

@@ -19,7 +19,7 @@ from legos_py.contracts.calls import (
     parameters,
     sort_for,
 )
-from legos_py.contracts.capture import explore, refuse
+from legos_py.contracts.capture import as_decided, explore, refuse
 from legos_py.contracts.folding import (
     all_of,
     choice,
@@ -173,7 +173,7 @@ def _capture(
         if any(value is None or isinstance(value, Record | Relation) for value in values):
             refuse("the function must give a value or a condition, on every way through it")
         effects = merged(effects, vocabulary(*values))
-        return tuple(convert(tree(value)) if convert else tree(value) for value in values)
+        return tuple(as_decided(convert(tree(value)) if convert else tree(value)) for value in values)
 
     def join(condition: Expr, then: tuple[Expr, ...], otherwise: tuple[Expr, ...]) -> tuple[Expr, ...]:
         if len(then) != len(otherwise):
@@ -246,7 +246,7 @@ class Template(Generic[_Arguments]):
             if not isinstance(result, Term | bool) or sort_of(tree(result)).kind != "bool":
                 refuse("a @contract function must return a contract, such as Email.count() <= 1")
             effects = merged(effects, vocabulary(result))
-            return tree(result)
+            return as_decided(tree(result))
 
         formula, decided = explore(self._function, run, choice, sees_values=False)
         return Contract(formula, merged(effects, decided), self._function.__name__)

@@ -76,13 +76,19 @@ class _Query:
                 else:
                     conditions.append(part)
         lines, test = self._evaluated(objects, all_of(conditions))
-        return "\n".join(["SELECT DISTINCT $this WHERE {", *_indented([*lines, f"FILTER ({test})"]), "}"])
+        return "\n".join(
+            [
+                "SELECT DISTINCT $this WHERE {",
+                *_indented([*lines, f"FILTER {test}" if test[0] == "(" else f"FILTER ({test})"]),
+                "}",
+            ]
+        )
 
     def _evaluated(self, objects: Sequence[str], expr: Expr) -> tuple[list[str], str]:
         """Patterns with a solution for each choice of the objects, and `expr` in that solution."""
         lines = ["$this a c:Operation ."]
         for name in objects:
-            kind = _prefixed(self._names.classes[self._effects[name]])
+            kind = self._spelt(self._names.classes[self._effects[name]])
             lines.append(f"$this c:hasEffect ?{name} . ?{name} a {kind} .")
         return lines, self._expression(expr, lines)
 
@@ -97,8 +103,8 @@ class _Query:
             case Field(owner, name):
                 role = self._names.properties[self._effects[owner], name]
                 suffix = role[1:] if role[0] == ":" else list(self._names.properties.values()).index(role)
-                variable = f"?{owner}_{suffix}"
-                if (pattern := f"?{owner} {_prefixed(role)} {variable} .") not in lines:
+                variable = f"?{owner}_{suffix}_"
+                if (pattern := f"?{owner} {self._spelt(role)} {variable} .") not in lines:
                     lines.insert(1 + sum(line.startswith(("$this c:has", "?")) for line in lines), pattern)
                 return variable
             case Quantifier("forall", name, _, body):
@@ -117,6 +123,12 @@ class _Query:
             case "if":
                 return f"IF({', '.join(args)})"
         return f"({f' {_SIGNS.get(expr.op, expr.op)} '.join(args)})"
+
+    def _spelt(self, name: str) -> str:
+        if not name.startswith(":"):
+            return name
+        # pySHACL takes a name with such an ending, before a space, for a keyword that shapes may not use.
+        return f"<{self._names.base}{name[1:]}>" if name.lower().endswith(("inus", "ervice")) else f"c{name}"
 
     def _total(self, binder: Expr, name: str, condition: Expr, term: Expr, lines: list[str]) -> str:
         outer = sorted(free_names(binder))
@@ -140,14 +152,8 @@ def _indented(lines: Sequence[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
 
-def _prefixed(name: str) -> str:
-    return f"c{name}" if name.startswith(":") else name
-
-
 def _string(text: str) -> str:
     """Processors search a query's text for keywords and `\\u` before parsing it, so those are taken apart."""
-    pieces = re.split(
-        r"(?i)(?<=[\\$?{}])|(?<=m)(?=inus)|(?<=v)(?=alues)|(?<=s)(?=ervice|elect)|(?<=\ba)(?=s\b)", text
-    )
+    pieces = re.split(r"(?i)(?<=[\\$?{}])|(?<=min)(?=us)|(?<=val)(?=ues)|(?<=ser)(?=vice)", text)
     spelt = [literal(piece) for piece in pieces if piece] or ['""']
     return spelt[0] if len(spelt) == 1 else f"CONCAT({', '.join(spelt)})"

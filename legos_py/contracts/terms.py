@@ -284,11 +284,8 @@ def one_of(value: Any, values: Iterable[Any]) -> Contract:
     """`value in values`, for any collection and without branching."""
     if isinstance(values, str):
         refuse("one_of takes a collection of values, not one text")
-    members = list(values)
-    trees = list(map(tree, members))
-    if isinstance(values, set | frozenset):  # their order differs from one process to the next
-        trees.sort(key=lambda member: (type(v := getattr(member, "value", 0)) is str, v))
-    return Contract(any_of(equal(tree(value), member) for member in trees), vocabulary(value, *members))
+    subject, members = tree(value), capture.in_fixed_order(values)
+    return Contract(any_of(equal(subject, tree(member)) for member in members), vocabulary(value, *members))
 
 
 def within(expr: Expr, sort: Sort) -> Expr:

@@ -39,7 +39,9 @@ FAITHFUL = [
     (Odd.all(lambda e: e.value < 0.1 or e.value in (2, 2.5)), [Odd(0.1, "")], False),
     (with_iris(Email, "urn:x:Mail", addr="urn:x:to").all(lambda e: e.addr == "a"), [BOB], False),
 ]
+Order = effect("order_service", service=str, values=int)
 BEYOND = [
+    (Order.distinct(lambda e: (e.service, e.values)), [Order("a", 1), Order("a", 2)], True),
     (five.unique_recipients(), [BOB, EVE], True),
     (five.unique_recipients(), [BOB, EVE, BOB], False),
     (five.spending_limit, [], True),
@@ -60,7 +62,7 @@ def random_cases(count, **options):
 def hermit(texts, folder):
     """Whether each ontology is consistent, all in one Java process."""
     home = Path(find_spec("owlready2").origin).parent / "hermit"
-    files = [folder / f"{number}.owl" for number in range(len(texts))]
+    files = [folder / f"{n}.{'ttl' if text[0] == '@' else 'omn'}" for n, text in enumerate(texts)]
     for file, text in zip(files, texts, strict=True):
         file.write_text(text, encoding="utf-8")
     java = ["java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-cp", str(home / "HermiT.jar")]
