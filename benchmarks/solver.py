@@ -34,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--legos", type=Path, metavar="DIR", help="a checkout of LEGOS, to time in the same run")
     add("--legos-python", type=Path, default=sys.executable, metavar="FILE", help="the Python that runs it")
     add("--baselines", nargs="*", choices=BASELINES, help="time these as well (default: both)")
-    add("--baseline-bound", type=int, default=20, metavar="K", help="the naive grounding's (default 20)")
+    add("--baseline-bound", type=int, default=10, metavar="K", help="the naive grounding's (default 10)")
     add("--baseline-timeout", type=float, default=10, metavar="S", help="for each baseline (default 10)")
     add("--compare", type=Path, metavar="FILE", help="the results.json of an earlier run")
     add("--out", type=Path, default=ROOT / "benchmarks" / "results", metavar="DIR", help="for the reports")

@@ -48,7 +48,7 @@ class Systems(NamedTuple):
     megabytes: int
     legos: Legos | None = None
     baselines: tuple[str, ...] = ()
-    baseline_bound: int = 20
+    baseline_bound: int = 10
     baseline_limit: float = 10.0
 
     def runs(self, case: Case, with_baselines: bool) -> Iterator[tuple[str, Run]]:

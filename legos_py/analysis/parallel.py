@@ -32,8 +32,8 @@ from legos_py.solver.driver import Progress
 Report = Callable[[str, Progress], None]
 _NewWorker = Callable[[], AbstractContextManager[Worker]]
 
-# A little more than it takes to start a worker, so that quick files never pay for one.
-_SECONDS_ALONE = 0.5
+# A few times what it takes to start a worker, so that files that are nearly done do not wait for one.
+_SECONDS_ALONE = 1.0
 
 
 def check_many(
@@ -47,6 +47,8 @@ def check_many(
     check: Check = Analyzer.check,
 ) -> Generator[Result, None, None]:
     """The questions' results, in order. Closing the generator stops every worker.
+
+    After Ctrl-C, answers that were waiting for their turn come out before the `KeyboardInterrupt` does.
 
     At most `jobs` searches run at a time. With 1 they run in this process. With None the work starts here,
     and spreads over the cores once it proves slow. `scheduler` is the address of a Dask scheduler.
@@ -81,45 +83,51 @@ def _results(
             stack.callback(timer.cancel)
             timer.start()
         for index in range(len(job.questions)):
-            yield run.result(index)
+            try:
+                result = run.result(index)
+            except KeyboardInterrupt:
+                run.close()
+                yield from run.board.salvage(index)
+                raise
+            yield result
 
 
 class _Run:
     def __init__(self, job: Job, slots: int, new_worker: _NewWorker, report: Report | None) -> None:
         self._job, self._slots, self._new_worker, self._report = job, slots, new_worker, report
-        self._board = Board(job, slots)
+        self.board = Board(job, slots)
         self._lanes: list[threading.Thread] = []
         self._opening, self._reporting = threading.Lock(), threading.Lock()
         self._analyzer: Analyzer | None = None
         self._own: Attempt | None = None
 
     def result(self, index: int) -> Result:
-        while (attempt := self._board.wait_or_claim(index)) is not None:
+        while (attempt := self.board.wait_or_claim(index)) is not None:
             self._own = attempt
             self._analyzer = self._analyzer or Analyzer(
                 self._job.theory, self._job.options, self._own_progress
             )
             try:
-                self._board.finish(attempt, self._job.check(self._analyzer, self._job.questions[index]))
+                self.board.finish(attempt, self._job.check(self._analyzer, self._job.questions[index]))
             except Abandoned as error:
-                self._board.finish(attempt, error)
-        return self._board.result(index)
+                self.board.finish(attempt, error)
+        return self.board.result(index)
 
     def open_lanes(self) -> None:
         with self._opening:
             for _ in range(min(self._slots, len(self._job.questions) * SEARCHES)):
-                if self._board.join():
+                if self.board.join():
                     self._lanes.append(threading.Thread(target=self._lane, daemon=True))
                     self._lanes[-1].start()
 
     def close(self) -> None:
-        self._board.close()
+        self.board.close()
         with self._opening:
             for lane in self._lanes:
                 lane.join()
 
     def _lane(self) -> None:
-        board = self._board
+        board = self.board
         with ExitStack() as stack:
             stack.callback(board.leave)
             worker = None
@@ -135,7 +143,7 @@ class _Run:
 
     def _own_progress(self, progress: Progress) -> None:
         assert self._own is not None
-        if not self._board.wants(self._own):
+        if not self.board.wants(self._own):
             raise Abandoned
         self._progress(self._own, progress)
 

@@ -122,6 +122,13 @@ class Board:
             raise final
         return final
 
+    def salvage(self, start: int) -> list[Result]:
+        """After `close`: the results from `start` to the last settled one, with `unknown` in the gaps."""
+        finals = dict(enumerate(question.final for question in self._questions))
+        settled = {index: final for index, final in finals.items() if isinstance(final, Result)}
+        wanted = range(start, max(settled, default=-1) + 1)
+        return [settled.get(index) or self._unknown(index, "interrupted") for index in wanted]
+
     def finish(self, attempt: Attempt, outcome: Result | BaseException) -> None:
         with self._changed:
             question = self._questions[attempt.question]

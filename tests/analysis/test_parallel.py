@@ -126,6 +126,20 @@ def test_closing_stops_the_workers(tmp_path, no_races):
     assert not any(map(is_running, attempts(tmp_path)))
 
 
+def test_an_interrupt_keeps_the_answers_that_were_waiting(tmp_path, no_races):
+    def interrupt(name, progress):
+        if attempts(tmp_path, "unlucky") and name == "hangs":
+            raise KeyboardInterrupt
+
+    results = []
+    with pytest.raises(KeyboardInterrupt):
+        results.extend(ask(tmp_path, "hangs", "a", "unlucky", jobs=2, report=interrupt))
+    assert [(r.name, r.answer, r.reason) for r in results] == [
+        ("hangs", "unknown", "interrupted"),
+        ("a", "sat", None),
+    ]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, getattr(signal, "SIGKILL", None)])
 def test_no_worker_outlives_its_parent(tmp_path, stop):
     script = f"""
