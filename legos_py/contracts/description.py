@@ -122,7 +122,7 @@ class Ontology:
     def _among(self, field: Field, constants: Sequence[Const], effect: Quantifier | Aggregate) -> Owl | None:
         values: list[Value] = [const.value for const in constants]
         if field.sort and field.sort.kind == "real":
-            values = list(map(Fraction, values))
+            values = [Fraction(value) for value in values]
         if any(isinstance(value, Fraction) and decimal(value) is None for value in values):
             return None
         allowed = classes.members(list(map(classes.data, values)), "rdfs:Datatype")

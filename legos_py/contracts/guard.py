@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from legos_py.analysis import Options
 from legos_py.contracts import questions
@@ -17,7 +17,7 @@ from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import FALSE, STAMP, TRUE, Const, Expr, Quantifier, constant, stamp
 from legos_py.logic.trace import TimePoint
 
-_Left = Mapping[str, Expr]  # what each clause still asks of the rest of the run
+_Left = Sequence[Expr]  # what each clause still asks of the rest of the run
 
 
 class ContractGuard(Guard[Step]):
@@ -26,8 +26,7 @@ class ContractGuard(Guard[Step]):
         self._contract = contract
         self._options = options.validated()
         self._is_timed = contract.is_timed
-        self._clauses = questions.labelled(contract)
-        self._left: _Left = self._clauses
+        self._left: _Left = contract.clauses
         self._time = 0
         self._points: list[TimePoint] = []
         self._decided: tuple[TimePoint, _Left] | None = None  # by the last `_decide`
@@ -36,7 +35,7 @@ class ContractGuard(Guard[Step]):
     def remaining(self) -> Answer:
         """Effects that would complete the run."""
         with self._lock:
-            return self._continuation(self._left, self._time)
+            return self._continuation([*self._left, _not_before(self._time, self._left)])
 
     def close(self) -> None:
         """End the run, or raise `Refused` with what is left to do and stay open."""
@@ -55,19 +54,20 @@ class ContractGuard(Guard[Step]):
         sorts = self._contract.effects[call.name].fields
         values = {name: Const(value, sorts[name]) for name, value in point.events[0].args.items()}
         fact = Fact(call.name, {**values, STAMP: constant(point.time)})
-        left = {label: unfold(rest, [fact], is_whole_run=False) for label, rest in self._left.items()}
+        left = [unfold(rest, [fact], is_whole_run=False) for rest in self._left]
         self._decided = point, left
-        blamed = tuple(label for label, rest in left.items() if rest == FALSE)
+        blamed = [index for index, rest in enumerate(left) if rest == FALSE]
         if not blamed:
-            if all(unfold(rest, [], is_whole_run=True) == TRUE for rest in left.values()):
+            if all(unfold(rest, [], is_whole_run=True) == TRUE for rest in left):
                 return ALLOWED
-            answer = self._continuation(left, point.time)
+            parts = [*left, _not_before(point.time, left)]
+            answer = self._continuation(parts)
             if answer:
                 return ALLOWED
-            if answer.core is None:
+            if answer.answer == "unknown":
                 raise Undecided(answer.reason)
-            blamed = tuple(label for label in answer.core if label in left)
-        return Decision(False, tuple(sentence(self._clauses[label]) for label in blamed))
+            blamed = questions.clashing(parts, self._contract.effects, self._options)
+        return Decision(False, tuple(sentence(self._contract.clauses[i]) for i in blamed if i < len(left)))
 
     def _advance(self, step: Step) -> None:
         assert self._decided is not None
@@ -75,11 +75,12 @@ class ContractGuard(Guard[Step]):
         self._points.append(point)
         self._time = point.time
 
-    def _continuation(self, left: _Left, now: int) -> Answer:
-        effects = sorted({str(binder.domain) for rest in left.values() for binder in binders(rest)})
-        is_later = operation(">=", stamp("e"), constant(now))
-        clock = all_of(Quantifier("forall", "e", effect, is_later) for effect in effects if now)
-        parts = {**left, "time goes on": clock}
-        return questions.solve(
-            f"the rest of {self._contract.name}", parts, self._contract.effects, self._options
-        )
+    def _continuation(self, parts: _Left) -> Answer:
+        name = f"the rest of {self._contract.name}"
+        return questions.solve(name, all_of(parts), self._contract.effects, self._options)
+
+
+def _not_before(now: int, left: _Left) -> Expr:
+    effects = sorted({str(binder.domain) for rest in left for binder in binders(rest)})
+    is_later = operation(">=", stamp("e"), constant(now))
+    return all_of(Quantifier("forall", "e", effect, is_later) for effect in effects if now)

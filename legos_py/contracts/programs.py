@@ -47,8 +47,8 @@ def verify(
     holds, _ = explore(program, claim, choice)
     name = f"{getattr(program, '__name__', 'the program')} meets {contract.name}"
     failure = quantified("exists", _INPUTS, _INPUTS, negated(holds))
-    answer = questions.solve(name, {name: failure}, {_INPUTS: EffectType(_INPUTS, fields)}, options)
-    answer = replace(answer, kind="property", core=None, minimal=False)
+    answer = questions.solve(name, failure, {_INPUTS: EffectType(_INPUTS, fields)}, options)
+    answer = replace(answer, kind="property", minimal=False)
     if answer.trace is None:
         return answer
     values = min((point.events[0].args for point in answer.trace), key=lambda v: _is_met(holds, v, fields))

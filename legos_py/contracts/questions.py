@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, permutations
 from typing import Any
 
 from legos_py.analysis import Analyzer, Options, Result, Status
@@ -19,18 +19,35 @@ from legos_py.contracts.folding import (
     implication,
     negated,
     reads,
+    renamed,
     renamed_apart,
 )
 from legos_py.evaluate import Evaluator
 from legos_py.logic.sorts import Value
 from legos_py.logic.source import InternalError
-from legos_py.logic.syntax import POSITION, STAMP, Expr, Field, Op, Quantifier, operands, position, walk
+from legos_py.logic.syntax import (
+    POSITION,
+    STAMP,
+    TRUE,
+    Aggregate,
+    Expr,
+    Field,
+    Op,
+    Quantifier,
+    constant,
+    free_names,
+    operands,
+    position,
+    sort_of,
+    walk,
+)
 from legos_py.logic.theory import Statement, Theory
 from legos_py.logic.trace import TimePoint, Trace, value_to_json
 from legos_py.smt import open_backend
+from legos_py.solver.driver import Goal
 from legos_py.timeline import show_event
 
-_OWN_POINT = "each effect has its own time point"
+_CORE_STEPS = 1_000_000  # a fraction of a second; past it, every clause is named
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,25 +84,68 @@ def theory_of(effects: Vocabulary) -> Theory:
     return Theory({name: effect.event for name, effect in effects.items()})
 
 
-def solve(name: str, parts: Mapping[str, Expr], effects: Vocabulary, options: Options) -> Answer:
-    """Is there a run that meets all the named formulas? A core names some of them."""
+def solve(name: str, formula: Expr, effects: Vocabulary, options: Options) -> Answer:
+    """Is there a run that meets the formula?"""
     started = time.monotonic()
-    used = sorted({str(binder.domain) for part in parts.values() for binder in binders(part)})
-    # Without order, effects that share a time point can be spread out afterwards.
-    is_ordered = any(map(_compares_order, parts.values()))
-    required = {**parts, **({_OWN_POINT: _own_points(used)} if is_ordered else {})}
-    statements = tuple(Statement("requirement", k, renamed_apart(v)) for k, v in required.items())
-    theory = theory_of({effect: effects[effect] for effect in used})._replace(requirements=statements)
-    result = Analyzer(theory, options).check(Statement("scenario", name, all_of([])))
+    goal = renamed_apart(all_of([formula, *_part_within_whole(formula)]))
+    result = Analyzer(_theory_for(formula, effects), options).check(Statement("scenario", name, goal))
     answer = Answer(**vars(result))
     if result.trace is not None:
         run = tuple(TimePoint(point.time, (event,)) for point in result.trace for event in point.events)
-        if broken_clauses(Agreement(name, all_of(parts.values()), effects), run):
+        if run != result.trace and broken_clauses(Agreement(name, formula, effects), run):
             raise InternalError("replay found that the solver's run does not answer the question")
         answer = replace(answer, trace=run or (TimePoint(0),))
-    core = None if result.core is None else tuple(part for part in result.core if part != _OWN_POINT)
     # Every run is finite, so that a proof uses its end is no caveat.
-    return replace(answer, core=core, needs_end=False, seconds=time.monotonic() - started)
+    return replace(answer, core=None, needs_end=False, seconds=time.monotonic() - started)
+
+
+def clashing(parts: Sequence[Expr], effects: Vocabulary, options: Options) -> list[int]:
+    """Which of these formulas, that no run meets together, are enough for that."""
+    everything = [index for index, part in enumerate(parts) if part != TRUE]
+    if len(everything) < 2:
+        return everything
+    theory = _theory_for(all_of(parts), effects)
+    named = [Statement("requirement", str(index), renamed_apart(parts[index])) for index in everything]
+    analyzer = Analyzer(theory._replace(requirements=(*theory.requirements, *named)), options)
+    with analyzer.backend() as backend:
+        core = analyzer.satisfy(TRUE, Goal(polish=False, budget=_CORE_STEPS), backend).core
+    return [index for index in everything if core is None or str(index) in core]
+
+
+def _theory_for(formula: Expr, effects: Vocabulary) -> Theory:
+    used = sorted({str(binder.domain) for binder in binders(formula)})
+    theory = theory_of({effect: effects[effect] for effect in used})
+    if not _compares_order(formula):  # then effects that share a time point can be spread out afterwards
+        return theory
+    return theory._replace(
+        requirements=(Statement("requirement", "apart", renamed_apart(_own_points(used))),)
+    )
+
+
+def _part_within_whole(formula: Expr) -> Iterator[Expr]:
+    """A narrower `where` never adds up to more. The solver would find that out one effect at a time."""
+    totals = [
+        renamed(part, {}, 0)
+        for part in binders(formula)
+        if isinstance(part, Aggregate) and not free_names(part)
+    ]
+    for part, whole in permutations(dict.fromkeys(totals), 2):
+        assert isinstance(part, Aggregate) and isinstance(whole, Aggregate)
+        low = (
+            1
+            if part.term == constant(1)
+            else sort_of(part.term).low
+            if isinstance(part.term, Field)
+            else None
+        )
+        is_narrower = set(operands("and", whole.body)) <= {TRUE, *operands("and", part.body)}
+        if (
+            (part.domain, part.term) == (whole.domain, whole.term)
+            and is_narrower
+            and low is not None
+            and low >= 0
+        ):
+            yield Op("<=", (part, whole))
 
 
 def _compares_order(formula: Expr) -> bool:
@@ -108,25 +168,23 @@ def _own_points(effects: list[str]) -> Expr:
 
 
 def example(contract: Agreement, options: Options) -> Answer:
-    answer = solve(contract.name, labelled(contract), contract.effects, options)
-    if answer.core is None:
+    answer = solve(contract.name, contract.formula, contract.effects, options)
+    if answer.answer != "unsat":
         return answer
-    clash = tuple(sentence(labelled(contract)[label]) for label in answer.core)
-    return replace(answer, core=None, broken=clash, reason="no run meets these clauses together")
-
-
-def labelled(contract: Agreement) -> dict[str, Expr]:
-    return {f"clause {number}": clause for number, clause in enumerate(contract.clauses, 1)}
+    clash = tuple(
+        sentence(contract.clauses[i]) for i in clashing(contract.clauses, contract.effects, options)
+    )
+    return replace(answer, broken=clash, reason="no run meets these clauses together" if clash[1:] else None)
 
 
 def implies(given: Agreement, wanted: Agreement, options: Options) -> Answer:
     effects = merged(given.effects, wanted.effects)
     # Clauses that the two have in common need no search.
     lacking = all_of(clause for clause in wanted.clauses if clause not in given.clauses)
-    parts = {**labelled(given), "the opposite": negated(lacking)}
-    answer = solve(f"{given.name} implies {wanted.name}", parts, effects, options)
+    name = f"{given.name} implies {wanted.name}"
+    answer = solve(name, all_of([given.formula, negated(lacking)]), effects, options)
     broken = () if answer.trace is None else broken_clauses(wanted._replace(effects=effects), answer.trace)
-    return replace(answer, kind="property", core=None, broken=broken)
+    return replace(answer, kind="property", broken=broken)
 
 
 def check(contract: Agreement, run: Trace) -> Answer:

@@ -184,7 +184,7 @@ class Term(_Symbolic):
     __and__, __rand__ = _comparison("and"), _binary("and", swapped=True)
     __or__, __ror__ = _comparison("or"), _binary("or", swapped=True)
     __xor__ = __rxor__ = _comparison("xor")
-    __hash__ = _Symbolic.__hash__
+    __hash__ = _Symbolic.__hash__  # type: ignore[assignment]
 
     def __neg__(self) -> Term:
         return Term(operation("neg", number(self._tree)), self._effects)
@@ -264,7 +264,7 @@ class Record(_Symbolic):
 
     __lt__, __le__, __gt__, __ge__ = _ordering("<"), _ordering("<="), _ordering(">"), _ordering(">=")
     __eq__, __ne__ = _ordering("="), _ordering("!=")  # type: ignore[assignment]
-    __hash__ = _Symbolic.__hash__
+    __hash__ = _Symbolic.__hash__  # type: ignore[assignment]
     __bool__ = _uncaptured("the truth of a whole effect")
 
     def __getattr__(self, name: str) -> Term:

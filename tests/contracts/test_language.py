@@ -205,6 +205,13 @@ def test_examples_and_comparisons():
     assert not (Pay.sum(lambda p: p.amount) <= 5).implies(Pay.all(lambda p: p.amount <= 5))
 
 
+def test_large_limits_are_compared_without_building_a_run():
+    assert (Email.count() <= 500).implies(Email.count() <= 600)
+    assert (Email.count() <= 500).implies(Email.where(lambda e: e.addr == "a").count() <= 500)
+    total, urgent = Pay.sum(lambda p: p.amount), Pay.where(lambda p: p.urgent).sum(lambda p: p.amount)
+    assert (total <= 500).implies(urgent <= 500).answer == "sat"  # an amount can be negative
+
+
 def test_any_two_effects_are_ordered():
     assert (Ask.never_after(Erase) & Erase.never_after(Ask)).implies(Ask.empty() | Erase.empty())
     assert Ask.never_after(Ask).implies(Ask.count() <= 1)
