@@ -36,7 +36,7 @@ class ProofWriter:
 
     def path(self, name: str) -> Path:
         # Names that were not read from text may hold any character.
-        stem = re.sub(r"[^\w-]", lambda match: f"%{ord(match[0]):02X}", name)
+        stem = re.sub(r"[^\w.-]", lambda match: f"%{ord(match[0]):02X}", name)
         return Path(self.directory, stem + EXTENSION)
 
 

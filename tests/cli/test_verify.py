@@ -52,3 +52,19 @@ def test_running_out_of_time_is_no_verification(legos_command):
 def test_bad_usage(args, message, legos_command):
     run = legos_command("verify", SPEC, *args)
     assert (run.exit_code, message in run.stderr) == (2, True)
+
+
+def test_check_writes_what_verify_accepts(legos_command):
+    assert (
+        legos_command("check", SPEC, "--only", "window", "--only", "bounded", "--proof", "out").exit_code == 0
+    )
+    assert [path.name for path in Path("out").iterdir()] == ["window.proof"]
+    assert legos_command("verify", SPEC, "out/window.proof").exit_code == 0
+
+
+def test_sleec(legos_command):
+    rules = STORED.parents[2] / "examples" / "care_robot.sleec"
+    legos_command("check", rules, "--only", "redundancy.NurseSoon", "--proof", ".")
+    assert legos_command("verify", rules, "redundancy.NurseSoon.proof").exit_code == 0
+    assert legos_command("verify", rules, STORED / "window.proof").exit_code == 1
+    assert legos_command("export", rules, "--only", "redundancy.NurseSoon").stdout.endswith("(check-sat)\n")
