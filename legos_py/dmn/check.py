@@ -62,7 +62,8 @@ class _TableCheck:
             return
         with open_backend(deadline=Deadline(timeout)) as backend:
             self._deadline = backend.deadline
-            self._rows = Rows(self._firing.matches, self._world, Prover(self._world, backend))
+            self._prover = Prover(self._world, backend)
+            self._rows = Rows(self._firing.matches, self._world, self._prover)
             searches = (self._gaps, self._overlaps, self._dead_rows)
             for kind, search in zip(_KINDS, searches, strict=True):
                 if self._applies(kind):
@@ -120,7 +121,7 @@ class _TableCheck:
         numbers = [row + 1 for row in rows]
         if values is None:
             return f"No input matches row {numbers[0]}.", {"rows": numbers, "input": None}
-        world = Replay(self._world, values)
+        world = Replay(self._world, self._prover.completion(values))
         firing = self._evaluate(world)
         inputs = nested(world.values())
         finding = {"rows": numbers, "input": plain(inputs)}

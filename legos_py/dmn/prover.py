@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 
 from legos_py.dmn.terms import Formula, Term, parts, symbols_of
@@ -19,6 +20,7 @@ class Prover:
         self._solver: Solver | None = None
         self._names: dict[Term, str] = {}
         self._answers: dict[Term, bool] = {}
+        self._spare: Model = {}
 
     def possible(self, formula: Formula) -> bool:
         if type(formula) is not Term:
@@ -41,6 +43,19 @@ class Prover:
         assert self._solver is not None
         values = {symbol: self._solver.value(f"t{symbol.number}") for symbol in formula.symbols}
         return {symbol: value if symbol.is_bool else Fraction(value) for symbol, value in values.items()}  # type: ignore[misc]
+
+    def completion(self, model: Model) -> Callable[[Term], bool | Fraction]:
+        """The model's values, and for any other symbol one that its declaration allows."""
+
+        def value(symbol: Term) -> bool | Fraction:
+            if symbol in model:
+                return model[symbol]
+            if symbol not in self._spare:
+                allowed = self.example(self._world.domain(symbol)) or {}
+                self._spare[symbol] = allowed.get(symbol, False if symbol.is_bool else Fraction(0))
+            return self._spare[symbol]
+
+        return value
 
     def _define(self, solver: Solver, formula: Term) -> str:
         names, world = self._names, self._world

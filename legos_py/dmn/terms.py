@@ -6,7 +6,6 @@ Equal terms are one object, so a term can stand for exponentially many paths and
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from legos_py.logic.arithmetic import OPERATIONS
@@ -156,7 +155,3 @@ class Terms:
         if op == "ite":
             return self.choose(*args)
         return self.calculate(op, *args) if op in "+-*" else self.compare(op, *args)
-
-
-def default_value(symbol: Term) -> bool | Fraction:
-    return False if symbol.is_bool else Fraction(0)

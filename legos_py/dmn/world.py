@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from legos_py.dmn.terms import Formula, Symbol, Term, Terms, default_value
+from legos_py.dmn.terms import Formula, Symbol, Term, Terms
 from legos_py.dmn.values import DAY, TEMPORAL, Unknown, Value, scalar, to_python
 
 Path = tuple[str, ...]
@@ -93,7 +93,7 @@ class World:
 class Replay(World):
     """Every unknown has the value that a model gives it, so evaluation is concrete."""
 
-    def __init__(self, like: World, model: Mapping[Term, bool | Fraction]) -> None:
+    def __init__(self, like: World, model: Callable[[Term], bool | Fraction]) -> None:
         super().__init__(like)
         self._model = model
         self._strings = {code: string for string, code in self._codes.items()}
@@ -102,7 +102,7 @@ class Replay(World):
 
     def _read(self, symbol: Symbol) -> Any:
         term = self.terms.symbol(symbol)
-        value: Any = self._model.get(term, default_value(term))
+        value: Any = self._model(term)
         if symbol.kind == "string":
             while value not in self._strings:
                 self._others += 1

@@ -1,0 +1,75 @@
+"""`legos process`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import click
+
+from legos_py.analysis import overall_status
+from legos_py.cli._reports import report_options, write_reports
+from legos_py.cli.common import json_option, print_json, print_result
+
+
+@click.group("process")
+def command() -> None:
+    """Check BPMN processes with their DMN decisions."""
+
+
+@command.command("check")
+@click.argument("model")
+@click.option(
+    "--dmn", multiple=True, metavar="FILE", help="Decisions that the process calls; may be repeated."
+)
+@click.option("--rules", metavar="FILE", help="Compliance rules.")
+@click.option(
+    "--only", multiple=True, metavar="NAME", help="Answer only this rule or check; may be repeated."
+)
+@click.option("--soundness", is_flag=True, help="Also run every check that needs no rule.")
+@click.option(
+    "--ignore-decisions", is_flag=True, help="Let any row of a table fire, and name the false alarms."
+)
+@click.option(
+    "--bound", type=click.IntRange(1), metavar="K", help="Rounds of a loop whose data never repeats."
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=60,
+    metavar="S",
+    help="Seconds for each question.",
+)
+@report_options
+@json_option
+def check(
+    model: str,
+    dmn: tuple[str, ...],
+    rules: str | None,
+    only: tuple[str, ...],
+    soundness: bool,
+    ignore_decisions: bool,
+    bound: int | None,
+    timeout: float,
+    report: str | None,
+    junit: str | None,
+    as_json: bool,
+) -> None:
+    """Check MODEL against rules, or else for deadlocks, dead activities and stuck gateways."""
+    from legos_py.process import load
+
+    process = load(model, dmn)
+    loaded = None if rules is None else process.load_rules(rules)
+    results, said = [], set[str]()
+    for result in process.results(loaded, only, soundness, ignore_decisions, bound, timeout):
+        results.append(result)
+        if not as_json:
+            # Most assumptions are the same for every verdict, and are spelt out once.
+            repeated = said.intersection(note for note in result.notes if note.startswith("Assumption"))
+            notes = [note for note in result.notes if note not in repeated]
+            notes += [f"It rests on {len(repeated)} of the assumptions above."] * bool(repeated)
+            print_result(replace(result, notes=tuple(notes)))
+            said.update(result.notes)
+    if as_json:
+        print_json({"results": [result.to_json() for result in results]})
+    write_reports(results, model, report, junit, process.figures(results) if report else None)
+    click.get_current_context().exit(int(overall_status(result.status for result in results)))

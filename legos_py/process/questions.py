@@ -1,0 +1,80 @@
+"""What every kind of question shares: a graph, the limits that its runs meet, and the form of an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from legos_py.dmn.prover import Model, Prover
+from legos_py.dmn.terms import Formula
+from legos_py.process.diagram import Node
+from legos_py.process.fixpoint import Arena
+from legos_py.process.graph import MAX_TOKENS, Graph, Move
+from legos_py.process.runs import Run, concrete_run
+from legos_py.smt import Backend
+
+
+class Finding(NamedTuple):
+    """`holds` is None if that is undecided. `limits` say which runs were left out."""
+
+    holds: bool | None
+    run: Run | None = None
+    notes: tuple[str, ...] = ()
+    elements: tuple[Node, ...] = ()  # where the fault is
+    reason: str | None = None
+    limits: tuple[str, ...] = ()
+    rounds: int | None = None
+    vacuous: bool | None = False
+
+
+class Inquiry:
+    def __init__(self, graph: Graph, backend: Backend) -> None:
+        self.graph, self.terms, self.deadline = graph, graph.world.terms, backend.deadline
+        self.prover = Prover(graph.world, backend)
+
+    def arena(self, moves: Sequence[Sequence[Move]]) -> Arena:
+        return Arena(moves, self.terms, self.prover, self.deadline)
+
+    @cached_property
+    def plain(self) -> Arena:
+        return self.arena(self.graph.moves)
+
+    @cached_property
+    def reached(self) -> list[Formula]:
+        """For each state, when a run gets there."""
+        return self.plain.reversed().until([number == 0 for number in range(len(self.graph.states))])
+
+    @cached_property
+    def nothing_found(self) -> Finding:
+        """The answer to give if no run in the graph is at fault."""
+        graph = self.graph
+        met = [
+            n
+            for n in range(len(graph.states))
+            if graph.is_beyond(n) and self.prover.possible(self.reached[n])
+        ]
+        rounds = min((graph.rounds_covered(n) for n in met if graph.states[n].stop == "rounds"), default=None)
+        texts = {
+            "rounds": f"{rounds} rounds of a loop",
+            "tokens": f"{MAX_TOKENS} tokens or messages in one place",
+            "instances": "one instance of a process or sub-process at a time",
+        }
+        return Finding(
+            True, limits=tuple(dict.fromkeys(texts[graph.states[n].stop] for n in met)), rounds=rounds
+        )
+
+    def run(
+        self,
+        arena: Arena,
+        model: Model,
+        claim: Formula,
+        goal: Sequence[Formula],
+        numbers: Sequence[int] | None = None,
+    ) -> Run:
+        """A run to the goal. `numbers` gives the graph's state for each of a product's."""
+        path = arena.path(model, goal)
+        states = [self.graph.states[numbers[edge.target] if numbers else edge.target] for edge in path]
+        return concrete_run(
+            self.graph, path, states, self.terms.both(claim, goal[path[-1].target]), self.prover
+        )

@@ -1,0 +1,193 @@
+"""The checks that need no rule."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
+
+from legos_py.dmn.terms import Formula
+from legos_py.logic.source import InternalError, Undecided
+from legos_py.process.diagram import ACTIVITIES, Diagram, Node
+from legos_py.process.graph import HALT, View
+from legos_py.process.net import Marking
+from legos_py.process.questions import Finding, Inquiry
+from legos_py.process.steps import NO_EXIT, NO_ROW
+
+_Key = TypeVar("_Key")
+_REMEMBERED = 8
+
+
+class Check(NamedTuple):
+    prose: str
+    ask: Callable[[Inquiry, Diagram], Finding]
+    view: View = View()
+
+
+def _at(inquiry: Inquiry, marking: Marking, *roles: str) -> list[Node]:
+    places = [inquiry.graph.setting.net.places[place] for place in marking]
+    return list(dict.fromkeys(place.node for place in places if place.role in roles))
+
+
+def _listed(nodes: Iterable[object]) -> str:
+    return ", ".join(map(str, nodes))
+
+
+def _ends(inquiry: Inquiry) -> list[int]:
+    graph = inquiry.graph
+    return [n for n, moves in enumerate(graph.moves) if not moves and not graph.is_beyond(n)]
+
+
+def _search(inquiry: Inquiry, suspects: Iterable[tuple[int, Formula, list[Node]]], sentence: str) -> Finding:
+    """Suspects are states, each with the condition under which it is at fault, and the elements to blame."""
+    terms = inquiry.terms
+    groups: dict[tuple[Node, ...], dict[int, Formula]] = defaultdict(dict)
+    for state, condition, nodes in suspects:
+        groups[tuple(nodes)][state] = condition
+    found: list[Finding] = []
+    doubt = None
+    for blamed, states in groups.items():
+        if found and {node for finding in found for node in finding.elements}.issuperset(blamed):
+            continue
+        claim = terms.any([terms.both(inquiry.reached[state], when) for state, when in states.items()])
+        if (model := inquiry.prover.example(claim)) is not None:
+            goal = [states.get(state, False) for state in range(len(inquiry.reached))]
+            try:
+                found.append(Finding(False, inquiry.run(inquiry.plain, model, claim, goal), elements=blamed))
+            except Undecided as error:
+                inquiry.deadline.remaining()
+                doubt = Finding(None, reason=str(error))
+    if not found:
+        return doubt or inquiry.nothing_found
+    elements = tuple(dict.fromkeys(node for finding in found for node in finding.elements))
+    others = elements[len(found[0].elements) :]
+    notes = [
+        sentence.format(_listed(found[0].elements)),
+        *[f"Other runs do so at {_listed(others)}."] * bool(others),
+    ]
+    return found[0]._replace(notes=tuple(notes), elements=elements)
+
+
+def _deadlock(inquiry: Inquiry, diagram: Diagram) -> Finding:
+    markings = [(number, inquiry.graph.states[number].marking) for number in _ends(inquiry)]
+    suspects = [
+        (number, True, _at(inquiry, marking, "waiting") or _at(inquiry, marking, "active"))
+        for number, marking in markings
+        if _at(inquiry, marking, "waiting", "active") and not _at(inquiry, marking, "failed")
+    ]
+    finding = _search(inquiry, suspects, "The run waits for ever at {}.")
+    enabled = inquiry.graph.setting.net.enabled(finding.run.marking) if finding.run else []
+    if not all(transition.may_wait for transition in enabled):
+        raise InternalError("the replay of a deadlock can go on")
+    return finding
+
+
+def _failure(why: str, sentence: str) -> Callable[[Inquiry, Diagram], Finding]:
+    def ask(inquiry: Inquiry, diagram: Diagram) -> Finding:
+        suspects = [
+            (edge.target, True, [edge.cause.node])
+            for edges in inquiry.plain.edges
+            for edge in edges
+            if edge.outcome and edge.outcome.failure == why
+        ]
+        return _search(inquiry, suspects, sentence)
+
+    return ask
+
+
+def _never(inquiry: Inquiry, conditions: dict[_Key, list[Formula]]) -> list[_Key]:
+    """The keys none of whose conditions can hold. One example usually settles many."""
+    terms, prover = inquiry.terms, inquiry.prover
+    never, examples = [], list[Callable[[Formula], Formula]]()
+    for key, options in conditions.items():
+        condition = terms.any(options)
+        if condition is not True and not any(holds(condition) for holds in examples[-_REMEMBERED:]):
+            if (model := prover.example(condition)) is None:
+                never.append(key)
+            else:
+                examples.append(terms.substitution(prover.completion(model)))
+    return never
+
+
+def _unreached(inquiry: Inquiry, names: list[str], nodes: list[Node], sentence: str) -> Finding:
+    if not names:
+        return Finding(True)
+    if limits := inquiry.nothing_found.limits:
+        return Finding(None, reason=f"no run with up to {' and '.join(limits)} gets to {_listed(names)}")
+    return Finding(False, notes=(sentence.format(_listed(names)),), elements=tuple(nodes))
+
+
+def _dead_activities(inquiry: Inquiry, diagram: Diagram) -> Finding:
+    conditions: dict[Node, list[Formula]] = {n: [] for n in diagram.nodes.values() if n.kind in ACTIVITIES}
+    places = inquiry.graph.setting.net.places
+    for source, edges in enumerate(inquiry.plain.edges):
+        for edge in edges:
+            if edge.outcome and edge.cause != HALT and source:
+                # A sub-process that is always interrupted is not dead: it starts.
+                starts = any(places[place].role == "active" for place in edge.cause.put)
+                if edge.cause.node in conditions and (edge.cause.is_point or starts):
+                    conditions[edge.cause.node].append(
+                        inquiry.terms.both(inquiry.reached[source], edge.guard)
+                    )
+    dead = _never(inquiry, conditions)
+    return _unreached(inquiry, list(map(str, dead)), dead, "No run executes {}.")
+
+
+def _dead_flows(inquiry: Inquiry, diagram: Diagram) -> Finding:
+    flows = {flow.id: flow for flow in diagram.flows if flow.condition or flow.is_default}
+    conditions: dict[str, list[Formula]] = {key: [] for key in flows}
+    for source, edges in enumerate(inquiry.plain.edges):
+        for edge in edges:
+            for flow in edge.outcome.flows if edge.outcome else ():
+                if flow.id in conditions:
+                    conditions[flow.id].append(inquiry.terms.both(inquiry.reached[source], edge.guard))
+    dead = [flows[key] for key in _never(inquiry, conditions)]
+    names = [f"'{flow.name or flow.id}' from {diagram.nodes[flow.source]}" for flow in dead]
+    return _unreached(inquiry, names, [diagram.nodes[flow.source] for flow in dead], "No run takes {}.")
+
+
+def _livelock(inquiry: Inquiry, diagram: Diagram) -> Finding:
+    ends = inquiry.plain.until([not moves for moves in inquiry.graph.moves])
+    states = inquiry.graph.states
+    suspects = [
+        (number, inquiry.terms.no(ends[number]), [])
+        for number in range(1, len(states))
+        if ends[number] is not True and any(edge.target <= number for edge in inquiry.plain.edges[number])
+    ]
+    return _search(inquiry, suspects, "From here on the run goes round for ever.")
+
+
+def _two_tokens(inquiry: Inquiry, diagram: Diagram) -> Finding:
+    twice = [
+        (
+            number,
+            _at(
+                inquiry, tuple(a for a, b in zip(s.marking, s.marking[1:], strict=False) if a == b), "waiting"
+            ),
+        )
+        for number, s in enumerate(inquiry.graph.states)
+    ]
+    return _search(inquiry, [(n, True, nodes) for n, nodes in twice if nodes], "Two tokens arrive at {}.")
+
+
+def _lost_messages(inquiry: Inquiry, diagram: Diagram) -> Finding:
+    left = [(n, _at(inquiry, inquiry.graph.states[n].marking, "message")) for n in _ends(inquiry)]
+    return _search(
+        inquiry, [(n, True, nodes) for n, nodes in left if nodes], "A message for {} is never read."
+    )
+
+
+CHECKS = {
+    "no_deadlock": Check("No run waits for ever", _deadlock),
+    "no_stuck_gateway": Check("Some condition always holds", _failure(NO_EXIT, "No condition holds at {}.")),
+    "no_dead_activity": Check("Some run executes each activity", _dead_activities),
+    "no_failed_decision": Check(
+        "No table breaks its hit policy", _failure(NO_ROW, "The decision of {} fails.")
+    ),
+}
+FURTHER_CHECKS = {
+    "no_livelock": Check("Every run can end", _livelock),
+    "no_dead_flow": Check("No condition is always false", _dead_flows),
+    "no_double_token": Check("No flow holds two tokens", _two_tokens, View(counts_tokens=True)),
+    "no_lost_message": Check("Every message is read", _lost_messages),
+}
