@@ -1,0 +1,177 @@
+"""The time points that are still needed, and indexes of where formulas hold in them."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+from legos_py.evaluate.nodes import Limit
+from legos_py.logic.syntax import Interval
+
+Row = tuple[Any, ...]
+Point = tuple[int, Iterable[tuple[str, Row]]]  # a stamp, and each event's name and values
+Environment = dict[str, Any]
+Function = Callable[[int, Environment], Any]  # of a time point and the variables' values
+
+
+def picker(keys: Sequence[Any]) -> Callable[[Any], Row]:
+    """`itemgetter`, but always giving a tuple."""
+    if len(keys) == 1:
+        key = keys[0]
+        return lambda source: (source[key],)
+    return itemgetter(*keys) if keys else lambda source: ()
+
+
+class Store:
+    """The time points from `start` up to `end`. They keep their numbers when earlier ones are forgotten."""
+
+    def __init__(self, events: Iterable[str]) -> None:
+        """Only these events are kept."""
+        self.stamps: list[int] = []
+        self.start = self.end = 0
+        # Dictionaries serve as ordered sets here, so that witnesses do not depend on hashing.
+        self.tables: dict[str, dict[int, dict[Row, None]]] = {event: {} for event in events}
+
+    def extend(self, points: Iterable[Point]) -> None:
+        point, tables, add_stamp = self.end, self.tables, self.stamps.append
+        for stamp, events in points:
+            add_stamp(stamp)
+            for event, row in events:
+                if event in tables:
+                    table = tables[event]
+                    if point in table:
+                        table[point][row] = None
+                    else:
+                        table[point] = {row: None}
+            point += 1
+        self.end = point
+
+    def drop_last(self) -> None:
+        self.end -= 1
+        self.stamps.pop()
+        for table in self.tables.values():
+            table.pop(self.end, None)
+
+    def forget(self, before: int) -> None:
+        for table in self.tables.values():
+            for point in [point for point in table if point < before]:
+                del table[point]
+        del self.stamps[: before - self.start]
+        self.start = before
+
+    def stamp(self, point: int) -> int:
+        return self.stamps[point - self.start]
+
+    def window(self, op: str, interval: Interval) -> Callable[[int], tuple[int, int]]:
+        """From a time point to the first and the last one that the operator looks at."""
+        stamps, (low, high) = self.stamps, interval
+
+        def neighbour(i: int) -> tuple[int, int]:
+            j = i - 1 if op == "prev" else i + 1
+            is_near = 0 <= j < self.end and interval.holds(abs(self.stamp(j) - self.stamp(i)))
+            return (j, j) if is_near else (i + 1, i)
+
+        def past(i: int) -> tuple[int, int]:
+            start = self.start
+            now = stamps[i - start]
+            return (
+                0 if high is None else start + bisect_left(stamps, now - high),
+                start + bisect_right(stamps, now - low) - 1 if low else i,
+            )
+
+        def future(i: int) -> tuple[int, int]:
+            start = self.start
+            now = stamps[i - start]
+            return (
+                start + bisect_left(stamps, now + low) if low else i,
+                (self.end if high is None else start + bisect_right(stamps, now + high)) - 1,
+            )
+
+        return neighbour if op in ("prev", "next") else past if op in ("once", "since") else future
+
+    def within(self, limits: Iterable[Limit], i: int, points: Mapping[str, Any]) -> tuple[int, int]:
+        """The first and the last time point that keep to the limits."""
+        first, last = 0, self.end - 1
+        for is_upper, on_stamps, anchor, offset in limits:
+            point = i if anchor is None else points[anchor]
+            if not on_stamps:
+                point += offset
+            elif is_upper:
+                point = self.start + bisect_right(self.stamps, self.stamp(point) + offset) - 1
+            else:
+                point = self.start + bisect_left(self.stamps, self.stamp(point) + offset)
+            first, last = (first, min(last, point)) if is_upper else (max(first, point), last)
+        return first, last
+
+
+class History:
+    """For each row of values, the time points before `filled` at which a formula holds of it."""
+
+    def __init__(self, names: Sequence[str], rows: Function, ahead: Store | None) -> None:
+        """With `ahead`, the rows are cheap and final, and all that the store has are read at once."""
+        self.names = names
+        self.points: dict[Row, list[int]] = {}
+        self.filled = 0
+        self._rows, self._ahead = rows, ahead
+        self._marks: list[int] = []  # the time points that have rows
+        self._tables: list[Collection[Row]] = []  # and their rows
+        self._indexes: dict[tuple[int, ...], tuple[Callable[[Row], Row], dict[Row, dict[Row, None]]]] = {}
+
+    def index(self, columns: tuple[int, ...]) -> dict[Row, dict[Row, None]]:
+        """The rows by their values in some columns. It is kept up to date."""
+        if columns not in self._indexes:
+            key, index = self._indexes[columns] = picker(columns), {}
+            for row in self.points:
+                index.setdefault(key(row), {})[row] = None
+        return self._indexes[columns][1]
+
+    def fill(self, last: int) -> None:
+        rows, points, indexes = self._rows, self.points, self._indexes.values()
+        end = last + 1 if self._ahead is None else self._ahead.end
+        env: Environment = {}
+        for point in range(self.filled, end):
+            if table := rows(point, env):
+                self._marks.append(point)
+                self._tables.append(table)
+                for row in table:
+                    if row in points:
+                        points[row].append(point)
+                        continue
+                    points[row] = [point]
+                    for key, index in indexes:
+                        index.setdefault(key(row), {})[row] = None
+                self.filled = point + 1
+        self.filled = max(self.filled, end)
+
+    def between(self, first: int, last: int) -> tuple[list[int], list[Collection[Row]]]:
+        """The time points that have rows, and those rows."""
+        span = slice(bisect_left(self._marks, first), bisect_right(self._marks, last))
+        return self._marks[span], self._tables[span]
+
+    def rewind(self, filled: int) -> None:
+        while self._marks and self._marks[-1] >= filled:
+            self._marks.pop()
+            for row in self._tables.pop():
+                self.points[row].pop()
+                self._drop_if_empty(row)
+        self.filled = filled
+
+    def forget(self, before: int, keep_latest: bool) -> None:
+        """With `keep_latest`, each row keeps the last of its forgotten time points."""
+        count = bisect_left(self._marks, before)
+        for row in set[Row]().union(*self._tables[:count]):
+            points = self.points[row]
+            del points[: bisect_left(points, before) - keep_latest]
+            self._drop_if_empty(row)
+        del self._marks[:count], self._tables[:count]
+
+    def _drop_if_empty(self, row: Row) -> None:
+        if not self.points[row]:
+            del self.points[row]
+            for key, index in self._indexes.values():
+                rows = index[key(row)]
+                del rows[row]
+                if not rows:
+                    del index[key(row)]

@@ -1,0 +1,194 @@
+"""Temporal operators and objects.
+
+An operand that is finite on its own is evaluated once at each time point, into a `History`; the operator is
+then a look-up. Any other operand is evaluated at each time point of the window.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from legos_py.evaluate.nodes import NOTHING, Names, Node, negated, parts
+from legos_py.evaluate.store import Environment, Function, History, Row, picker
+from legos_py.logic.syntax import POINTS
+
+if TYPE_CHECKING:
+    from legos_py.evaluate.planner import Planner, Source
+
+_PAST = ("prev", "once", "since")
+_Span = Callable[[int, int, Environment], bool]
+
+
+def _is_indexed(planner: Planner, node: Node) -> bool:
+    return node.op not in ("prev", "next") and planner.is_finite(node.args[-1], NOTHING)
+
+
+def test(planner: Planner, node: Node) -> Function:
+    window, past = planner.store.window(node.op, node.data), node.op in _PAST
+    unbroken = [_throughout(planner, node, part) for f in node.args[:-1] for part in parts("and", f)]
+
+    def reaches(i: int, j: int, env: Environment) -> bool:
+        first, last = (j + 1, i) if past else (i, j - 1)
+        for holds in unbroken if first <= last else ():  # noqa: SIM110 - a generator is slower
+            if not holds(first, last, env):
+                return False
+        return True
+
+    if not _is_indexed(planner, node):
+        planner.scanned.add(node)
+        target = planner.test(node.args[-1])
+
+        def scan(i: int, env: Environment) -> bool:
+            first, last = window(i)
+            for j in range(last, first - 1, -1) if past else range(first, last + 1):
+                if target(j, env):
+                    return reaches(i, j, env)
+            return False
+
+        return scan if node.op in ("prev", "next") else planner.remembered(node.free, scan)
+
+    history = planner.history(node, node.args[-1])
+    known, row = history.points, picker(history.names)
+
+    # The nearest time point with the target is the only one that needs trying.
+    def look_up(i: int, env: Environment) -> bool:
+        first, last = window(i)
+        if last >= history.filled:
+            history.fill(last)
+        points = known.get(row(env))
+        if points is None:
+            return False
+        place = bisect_right(points, last) - 1 if past else bisect_left(points, first)
+        if not (0 <= place < len(points) and first <= points[place] <= last):
+            return False
+        return not unbroken or reaches(i, points[place], env)
+
+    return look_up
+
+
+def _throughout(planner: Planner, operator: Node, invariant: Node) -> _Span:
+    """Does the invariant hold at all time points from a first to a last one?"""
+    breach = negated(invariant)
+    is_breach = planner.is_finite(breach, NOTHING)
+    if not is_breach and not planner.is_finite(invariant, NOTHING):
+        planner.scanned.add(operator)
+        holds = planner.test(invariant)
+        return lambda first, last, env: all(holds(k, env) for k in range(first, last + 1))
+    history = planner.history(operator, breach if is_breach else invariant)
+    if not is_breach:
+        planner.scanned.add(operator)  # every time point of the window counts, not only the latest
+    known, row = history.points, picker(history.names)
+
+    def throughout(first: int, last: int, env: Environment) -> bool:
+        if last >= history.filled:
+            history.fill(last)
+        points = known.get(row(env), ())
+        return bisect_right(points, last) - bisect_left(points, first) == (
+            0 if is_breach else last - first + 1
+        )
+
+    return throughout
+
+
+def _matching(history: History, bound: Names) -> Callable[[Environment], Iterable[Row]]:
+    """The history's rows that agree with the bound variables."""
+    given = [name for name in history.names if name in bound]
+    if not given:
+        return lambda env: history.points
+    values = picker(given)
+    if len(given) == len(history.names):
+        return lambda env: [row] if (row := values(env)) in history.points else ()
+    index = history.index(tuple(map(history.names.index, given)))
+    return lambda env: index.get(values(env), ())
+
+
+def source(planner: Planner, node: Node, bound: Names) -> Source:
+    window = planner.store.window(node.op, node.data)
+    names: Sequence[str]
+    if _is_indexed(planner, node):
+        history = planner.history(node, node.args[-1])
+        names = [name for name in history.names if name not in bound]
+        known, matching = history.points, _matching(history, bound)
+        new, is_whole = (
+            picker([history.names.index(name) for name in names]),
+            len(names) == len(history.names),
+        )
+        is_recent = node.data.high is not None or node.op not in _PAST
+
+        def targets(i: int, env: Environment) -> Collection[Row]:
+            first, last = window(i)
+            if last >= history.filled:
+                history.fill(last)
+            if is_whole and is_recent:
+                return dict.fromkeys(chain.from_iterable(history.between(first, last)[1]))
+            found = [r for r in matching(env) if bisect_left(known[r], first) < bisect_right(known[r], last)]
+            return found if is_whole else [new(row) for row in found]
+
+    else:
+        planner.scanned.add(node)
+        names, rows = planner.source(node.args[-1], bound)
+
+        def scan(i: int, env: Environment) -> Collection[Row]:
+            first, last = window(i)
+            return {row: None for j in range(first, last + 1) for row in rows(j, env)}
+
+        targets = planner.remembered(bound, scan)
+
+    if len(node.args) == 1:
+        return names, targets
+    holds = planner.test(node)
+
+    def reached(i: int, env: Environment) -> Collection[Row]:
+        found = []
+        for row in targets(i, env):
+            env.update(zip(names, row, strict=True))
+            if holds(i, env):
+                found.append(row)
+        return found
+
+    return names, reached
+
+
+def occurrences(planner: Planner, node: Node, bound: Names) -> Source:
+    """The objects of an event that agree with the bound variables and keep to the limits."""
+    store, (event, limits) = planner.store, node.data
+    point, *fields = [arg.data for arg in node.args]
+    names = [name for name in (point, *fields) if name not in bound]
+
+    def span(i: int, env: Environment) -> tuple[int, int]:
+        planner.check_time()
+        return store.within(limits, i, env)
+
+    if event == POINTS:
+
+        def points(i: int, env: Environment) -> Collection[Row]:
+            first, last = span(i, env)
+            return [(j,) for j in range(first, last + 1)]
+
+        return names, points
+
+    atom = next(
+        (a for operator, a in planner.histories if operator is node), Node("atom", node.args[1:], event)
+    )
+    history = planner.history(node, atom)
+    known, matching = history.points, _matching(history, bound)
+    new = picker([column for column, name in enumerate((point, *fields)) if name not in bound])
+    is_whole = bound.isdisjoint(fields)
+
+    def objects(i: int, env: Environment) -> Collection[Row]:
+        first, last = span(i, env)
+        if last >= history.filled:
+            history.fill(last)
+        if is_whole:
+            tables = zip(*history.between(first, last), strict=True)
+            return [new((j, *row)) for j, table in tables for row in table]
+        return [
+            new((j, *row))
+            for row in matching(env)
+            for j in known[row][bisect_left(known[row], first) : bisect_right(known[row], last)]
+        ]
+
+    return names, objects

@@ -1,0 +1,136 @@
+"""Terms, comparisons and aggregations. None is the value of an empty `min` or `max`."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from legos_py.evaluate.nodes import Names, Node, is_point, parts
+from legos_py.evaluate.store import Environment, Function, Row, picker
+from legos_py.logic.arithmetic import OPERATIONS
+
+if TYPE_CHECKING:
+    from legos_py.evaluate.planner import Planner, Source
+
+_BINARY = {"+": operator.add, "*": operator.mul}
+
+
+def row(planner: Planner, args: Sequence[Node]) -> Callable[[Environment], Row]:
+    """The values of variables and constants."""
+    if all(arg.op == "var" for arg in args):
+        return picker([arg.data for arg in args])
+    return lambda env: tuple([env[arg.data] if arg.op == "var" else arg.data for arg in args])
+
+
+def assignment(node: Node, bound: Names) -> tuple[str, Node] | None:
+    """The one variable without a value that an equation determines, and a term for it."""
+    for this, other in (node.args, node.args[::-1]) if node.data == "=" else ():
+        while other.free <= bound and this.op == "call" and this.data in ("+", "-") and len(this.args) == 2:
+            left, right = this.args
+            if right.free <= bound:
+                this, other = left, Node("call", (other, right), "-" if this.data == "+" else "+")
+            elif left.free <= bound:
+                this, other = right, Node("call", (other, left) if this.data == "+" else (left, other), "-")
+            else:
+                break
+        if this.op == "var" and this.data not in bound and not is_point(this.data) and other.free <= bound:
+            return this.data, other
+    return None
+
+
+def may_fail(node: Node) -> bool:
+    if node.op == "call" and node.data in ("strict div", "strict mod"):
+        return True
+    return node.op in ("not", "compare", "call") and any(map(may_fail, node.args))
+
+
+def function(planner: Planner, node: Node) -> Function:
+    store, data = planner.store, node.data
+    if node.op == "aggregate":
+        return planner.remembered(node.free, _aggregate(planner, node))
+    if node.op == "settled":
+        return data  # type: ignore[no-any-return]
+    args = [planner.test(arg) for arg in node.args]
+    match node.op:
+        case "const":
+            return lambda i, env: data
+        case "var":
+            return lambda i, env: env[data]
+        case "now":
+            return lambda i, env: store.stamps[i - store.start]
+        case "here":
+            return lambda i, env: i
+        case "stamp":
+            point = node.args[0].data
+            return lambda i, env: store.stamps[env[point] - store.start]
+        case "if":
+            return lambda i, env: args[1 if args[0](i, env) else 2](i, env)
+        case "member":
+            name = node.args[0].data
+            return lambda i, env: env[name] % 1 == 0 and data.contains(int(env[name]))
+    if data in OPERATIONS:
+        apply = _BINARY[data] if data in _BINARY and len(args) == 2 else OPERATIONS[data]
+    else:
+        from legos_py.evaluate.functions import FUNCTIONS
+
+        apply = FUNCTIONS[data]
+    undefined, divides = False if node.op == "compare" else None, data in ("/", "div", "mod")
+    if len(args) != 2:
+        return lambda i, env: None if None in (values := [arg(i, env) for arg in args]) else apply(*values)
+    left, right = args
+
+    def binary(i: int, env: Environment) -> Any:
+        a, b = left(i, env), right(i, env)
+        return undefined if a is None or b is None or (divides and b == 0) else apply(a, b)
+
+    return binary
+
+
+def _aggregate(planner: Planner, node: Node) -> Function:
+    (op, names), term, key = node.data, planner.test(node.args[0]), f" terms {id(node)}"
+
+    def note(i: int, env: Environment) -> None:
+        env[key].append(term(i, env))
+
+    search = planner.search(parts("and", node.args[1]), node.free, names, note)
+
+    def aggregate(i: int, env: Environment) -> Any:
+        env[key] = values = list[Any]()
+        search(i, env)
+        if None in values:
+            return None
+        return sum(values) if op == "sum" else (min if op == "min" else max)(values, default=None)
+
+    return aggregate
+
+
+def groups(planner: Planner, node: Node, bound: Names) -> Source:
+    """MonPoly's aggregation: a row for each group, with its result."""
+    from legos_py.evaluate.functions import SUMMARIES
+
+    (op, default), (result, term, body) = node.data, node.args
+    summary, given = SUMMARIES[op], bound - result.free
+    if planner.is_finite(body, given):
+        columns, rows = planner.source(body, given)
+    else:
+        columns = sorted(body.free - given)
+        rows = planner.solutions(body, given, columns)
+    keys = [name for name in columns if name in node.free]
+    key, evaluate = picker([columns.index(name) for name in keys]), planner.test(term)
+    column = columns.index(term.data) if term.op == "var" and term.data in columns else None
+
+    def results(i: int, env: Environment) -> Collection[Row]:
+        bags: dict[Row, list[Any]] = {}
+        for values in rows(i, env):
+            if column is None:
+                env.update(zip(columns, values, strict=True))
+            bags.setdefault(key(values), []).append(evaluate(i, env) if column is None else values[column])
+        if not bags and default is not None:
+            return [(default,)]
+        return [(*group, summary(bag)) for group, bag in bags.items()]
+
+    table = planner.remembered(given, results)
+    if result.data not in bound:
+        return [*keys, result.data], table
+    return keys, lambda i, env: [found[:-1] for found in table(i, env) if found[-1] == env[result.data]]

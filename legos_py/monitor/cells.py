@@ -1,0 +1,144 @@
+"""Stamps and values as people write them. A `ValueError` says what is wrong."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta, tzinfo
+from fractions import Fraction
+from typing import Any
+
+from legos_py.logic.extended import FLOAT
+from legos_py.logic.limits import MAX_DIGITS
+from legos_py.logic.sorts import Sort
+from legos_py.logic.source import InputError, suggestion
+from legos_py.monitor.text import LogOptions
+
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_PLAIN = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?|[0-9]+/0*[1-9][0-9]*)")
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([ ,.'\u00a0\u202f])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_YEAR_FIRST = re.compile(r"(?P<y>\d{4})([-/.])(?P<m>\d\d?)\2(?P<d>\d\d?)(?P<rest>[ T].*)?")
+_DAY_FIRST = re.compile(r"(?P<d>\d\d?)\.(?P<m>\d\d?)\.(?P<y>\d{4})(?P<rest>[ T].*)?")
+_EPOCH, _SECOND = datetime.fromtimestamp(0, UTC), timedelta(seconds=1)
+
+
+def number(text: str, point_is_decimal: bool) -> Fraction:
+    if len(text) > MAX_DIGITS:
+        raise ValueError(f"the number is longer than the limit of {MAX_DIGITS} digits")
+    text = text.replace("\N{MINUS SIGN}", "-")
+    if (either := _EITHER.fullmatch(text)) and (either[1] == "," or not point_is_decimal):
+        raise ValueError(
+            f"in {text!r}, {either[1]!r} may mark thousands or decimals; write it without that doubt"
+        )
+    if _PLAIN.fullmatch(text):
+        return Fraction(text)
+    if found := _GROUPED.fullmatch(text):
+        return Fraction(f"{found[1].replace(found[2], '')}.{found[3] or 0}")
+    if _PLAIN.fullmatch(text.replace(",", ".")):
+        return Fraction(text.replace(",", "."))
+    raise ValueError(f"{text[:80]!r} is not a number" if text else "there is no value")
+
+
+def value_reader(sort: Sort, point_is_decimal: bool = True) -> Callable[[str], Any]:
+    if sort.kind in ("string", "opaque"):
+        return str
+    if sort.kind in ("bool", "enum"):
+        members: dict[str, Any] = _TRUTHS if sort.kind == "bool" else {value: value for value in sort.values}
+
+        def member(text: str) -> Any:
+            if text in members:
+                return members[text]
+            alike = [value for name, value in members.items() if name.casefold() == text.casefold()]
+            if len(alike) != 1:
+                raise ValueError(f"{text[:80]!r} is not a value of {sort}{suggestion(text, members)}")
+            return alike[0]
+
+        return member
+
+    def whole(text: str) -> int:
+        if text.isdecimal() and len(text) <= MAX_DIGITS:
+            value = int(text)
+        elif (exact := number(text, False)).denominator != 1:
+            raise ValueError(f"{text!r} is not a whole number")
+        elif re.fullmatch(r".*\.\d+E\+\d\d", text):
+            raise ValueError(f"{text!r} looks rounded by a spreadsheet; write all its digits")
+        else:
+            value = exact.numerator
+        if sort.low is not None and not sort.contains(value):
+            raise ValueError(f"{value} is not a value of {sort}")
+        return value
+
+    def double(text: str) -> float:
+        try:
+            return float(text if text.lstrip("-") == "inf" else number(text, point_is_decimal))
+        except OverflowError:
+            raise ValueError(f"{text[:80]!r} is too large for a float") from None
+
+    return whole if sort.kind == "int" else double if sort == FLOAT else lambda t: number(t, point_is_decimal)
+
+
+class Clock:
+    """Reads stamps: whole numbers, or dates, which become seconds since 1970."""
+
+    def __init__(self, options: LogOptions) -> None:
+        self._options = options
+        self._zone = _zone(options.zone)
+        self._whole = value_reader(Sort("int", low=0))
+        self._kind: str | None = None
+        self._last: tuple[str | None, int] = (None, 0)
+
+    def stamp(self, text: str) -> int:
+        if text != self._last[0]:
+            kind, stamp = self._read(text)
+            if kind != (self._kind or kind):
+                hint = "" if "a number" in (kind, self._kind) else "; name the missing zone with --zone"
+                raise ValueError(f"{text!r} is {kind}, but the stamps before it are each {self._kind}{hint}")
+            self._kind, self._last = kind, (text, stamp)
+        return self._last[1]
+
+    def _read(self, text: str) -> tuple[str, int]:
+        options = self._options
+        if options.date_format is not None:
+            moment = datetime.strptime(text, options.date_format)
+        elif found := None if text.isdecimal() else _YEAR_FIRST.fullmatch(text) or _DAY_FIRST.fullmatch(text):
+            rest = re.sub(r" ?(UTC|GMT|z)$", "Z", re.sub(r"^.(?=\d:)", " 0", found["rest"] or ""))
+            try:
+                moment = datetime.fromisoformat(f"{found['y']}-{found['m']:0>2}-{found['d']:0>2}{rest}")
+            except ValueError:
+                raise ValueError(
+                    f"{text[:80]!r} is not a valid date; --date-format reads other spellings"
+                ) from None
+        elif re.match(r"\d\d?[/-]\d\d?[/-]\d", text):
+            raise ValueError(
+                f"{text[:80]!r} may have the day or the month first; say which, as with --date-format %d/%m/%Y"
+            )
+        elif re.search(r"[^\W\deE]|[:/]", text):
+            raise ValueError(f"{text[:80]!r} is neither a whole number nor an ISO date; see --date-format")
+        elif options.whole_seconds:
+            return "a number", self._whole(str(number(text, True) // 1))
+        else:
+            return "a number", self._whole(text)
+        if moment.microsecond and not options.whole_seconds:
+            raise ValueError(
+                f"{text!r} has a fraction of a second, but stamps are whole; see --whole-seconds"
+            )
+        kind = "a date with a zone" if moment.tzinfo or self._zone else "a date without a zone"
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=self._zone or UTC)
+            if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+                raise ValueError(f"the clocks change at {text!r} in {options.zone}; write its offset")
+        if moment < _EPOCH:
+            raise ValueError(f"{text!r} is before 1970")
+        return kind, (moment - _EPOCH) // _SECOND
+
+
+def _zone(name: str | None) -> tzinfo | None:
+    if name is None:
+        return None
+    from zoneinfo import ZoneInfo
+
+    try:
+        return datetime.strptime(name, "%z").tzinfo if name.startswith(("+", "-")) else ZoneInfo(name)
+    except (ValueError, KeyError, OSError):
+        raise InputError.at(None, f"{name!r} is not a zone such as Europe/Oslo or +01:00") from None

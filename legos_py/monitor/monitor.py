@@ -1,0 +1,196 @@
+"""The monitor's Python interface."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from os import PathLike, fspath
+from typing import IO, TYPE_CHECKING, Any
+from weakref import finalize
+
+from legos_py.evaluate.store import Point
+from legos_py.evaluate.stream import Query, Report, Stream
+from legos_py.logic.extended import FLOAT
+from legos_py.logic.limits import allow_nesting
+from legos_py.logic.source import InputError, suggestion
+from legos_py.logic.syntax import Op
+from legos_py.logic.theory import EventType, Theory
+from legos_py.monitor.logs import batches
+from legos_py.monitor.text import Log, LogOptions
+from legos_py.smt import Backend, open_backend
+
+if TYPE_CHECKING:
+    from legos_py.monpoly.formulas import Policy
+
+# What the end of the log means: it might have gone on; it is the end of the trace; MonPoly's default, with a
+# last time point far in the future; or nothing, so that only settled time points are reported.
+ENDS = ("open", "complete", "monpoly", "settled")
+_FAR = 2**64
+
+Events = Iterable[tuple[str, Sequence[Any]]]
+
+
+class Monitor:
+    """Checks one log. Use it in one thread at a time."""
+
+    def __init__(
+        self,
+        queries: Iterable[Query],
+        events: Mapping[str, EventType],
+        *,
+        strict: bool = False,
+        end: str = "open",
+    ) -> None:
+        if end not in ENDS:
+            raise InputError.at(None, f"the end of a log is one of {', '.join(ENDS)}, and not {end!r}")
+        allow_nesting()
+        self.events, self._strict, self._end = events, strict, end
+        self.ignored = Counter[str]()  # events that were left out, by name
+        self.time_points = 0
+        self._is_finished = False
+        self._is_early = end in ("open", "complete")
+        backends: list[Backend] = []
+        finalize(self, lambda: [opened.close() for opened in backends])
+
+        def backend() -> Backend:
+            if not backends:
+                backends.append(open_backend())
+            return backends[0]
+
+        self._stream = Stream(queries, events, backend, strict, self._is_early)
+
+    @classmethod
+    def of_theory(cls, theory: Theory, names: Iterable[str] | None = None, *, end: str = "open") -> Monitor:
+        """For these requirements and properties (default: all)."""
+        statements = {s.name: s for s in (*theory.requirements, *theory.questions) if s.kind != "scenario"}
+        queries = []
+        for name in statements if names is None else dict.fromkeys(names):
+            if name not in statements:
+                hint = suggestion(name, statements)
+                raise InputError.at(None, f"there is no requirement or property named '{name}'{hint}")
+            queries.append(Query(name, Op("not", (statements[name].formula,))))
+        return cls(queries, theory.events, strict=theory.strict, end=end)
+
+    @classmethod
+    def of_policy(
+        cls,
+        policy: Policy,
+        *,
+        negate: bool = False,
+        name: str = "policy",
+        end: str = "open",
+        explain: bool = True,
+    ) -> Monitor:
+        """Reports where the formula holds, as MonPoly does; with `negate`, where it does not.
+
+        With `explain`, the values of its outermost quantifiers are reported beside those of its free variables.
+        """
+        formula = Op("not", (policy.formula,)) if negate else policy.formula
+        columns = [variable.name for variable in policy.variables]
+        return cls([Query(name, formula, columns, True, explain)], policy.events, end=end)
+
+    @property
+    def is_past_time(self) -> bool:
+        """Every verdict is final as soon as its time point is there."""
+        return not self._stream.looks_ahead
+
+    def step(self, time: int, events: Events = ()) -> list[Report]:
+        """Adds a time point, and gives the violations that are now certain.
+
+        An event is its name and its values, in the order of its fields.
+        """
+        return list(self._feed([self._checked(time, events)], early=True))
+
+    def peek(self, time: int, events: Events = ()) -> list[Report]:
+        """What `step` would give. Nothing changes."""
+        return self._stream.peek(self._checked(time, events))
+
+    def finish(self) -> list[Report]:
+        """The verdicts that remain at the end of the log."""
+        self._check_open()
+        self._is_finished = True
+        stream = self._stream
+        if not self.time_points or self._end == "settled":
+            return []
+        if self._end == "monpoly":
+            return list(stream.feed([(stream.store.stamps[-1] + _FAR, ())], last=self.time_points - 1))
+        return stream.pending() if self._end == "open" else stream.complete()
+
+    def run(
+        self, log: str | PathLike[str] | IO[bytes], options: LogOptions | None = None
+    ) -> Iterator[Report]:
+        """Reads a whole log, from a path or a binary file, and reports as it goes."""
+        for reports in self.run_in_batches(log, options):
+            yield from reports
+
+    def run_in_batches(
+        self,
+        log: str | PathLike[str] | IO[bytes],
+        options: LogOptions | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> Iterator[list[Report]]:
+        """Like `run`, with one list for each piece of the log. `progress` is told the bytes read."""
+        self._check_open()
+        if self.time_points:
+            raise InputError.at(None, "this monitor has already been given time points; make another")
+        with ExitStack() as stack:
+            if isinstance(log, str | PathLike):
+                try:
+                    log = stack.enter_context(open(fspath(log), "rb"))
+                except (OSError, ValueError) as error:
+                    reason = getattr(error, "strerror", error)
+                    raise InputError.at(f"{log}:1:1", f"cannot read {log}: {reason}") from None
+            text = Log(
+                log, str(getattr(log, "name", "<log>")), self.events, self._strict, options or LogOptions()
+            )
+            self.ignored = text.ignored
+            for batch in batches(text):
+                reports: list[Report] = []
+                try:
+                    reports.extend(self._feed(batch, early=text.is_waiting))
+                except InputError:
+                    yield reports
+                    raise
+                if progress is not None:
+                    progress(text.bytes_read)
+                yield reports
+        yield self.finish()
+
+    def _feed(self, points: Sequence[Point], early: bool) -> Iterator[Report]:
+        self.time_points += len(points)
+        if points:
+            yield from self._stream.feed(points)
+            if early and self._is_early and self._stream.looks_ahead:
+                yield from self._stream.early()
+
+    def _check_open(self) -> None:
+        if self._is_finished:
+            raise InputError.at(None, "this monitor's log has ended; make another")
+
+    def _checked(self, time: int, events: Events) -> Point:
+        self._check_open()
+        stamps = self._stream.store.stamps
+        earliest = stamps[-1] + self._strict if stamps else 0
+        if type(time) is not int or time < earliest:
+            raise InputError.at(
+                None, f"the next stamp must be a whole number from {earliest} up, not {time!r}"
+            )
+        rows = []
+        for name, values in events:
+            if name not in self.events:
+                raise InputError.at(
+                    None, f"the event {name!r} is not declared{suggestion(name, self.events)}"
+                )
+            fields = self.events[name].fields
+            if len(values) != len(fields):
+                raise InputError.at(
+                    None, f"{name} has {len(values)} values, but is declared with {len(fields)}"
+                )
+            for value, (field, sort) in zip(values, fields.items(), strict=True):
+                if not (
+                    isinstance(value, float) and value == value if sort == FLOAT else sort.contains(value)
+                ):
+                    raise InputError.at(None, f"{name}'s {field}: {value!r} is not a value of {sort}")
+            rows.append((name, tuple(values)))
+        return time, rows

@@ -1,0 +1,120 @@
+"""What CSV and JSON logs share: events with named values, and how they make up time points."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from legos_py.evaluate.store import Row
+from legos_py.logic.theory import EventType
+from legos_py.monitor.text import Log, Points, folded
+
+_TIME = ("time", "timestamp", "time:timestamp", "ts", "stamp", "datetime", "eventtime", "date")
+_EVENT = (
+    "event",
+    "eventname",
+    "eventtype",
+    "name",
+    "predicate",
+    "concept:name",
+    "activity",
+    "action",
+    "type",
+)
+_POINT = ("timepoint", "tp", "point")
+
+
+class Record(NamedTuple):
+    line: int
+    time: int
+    events: list[tuple[str, Row]]
+    point: Any = None  # neighbouring records with the same value here are one time point
+
+
+class Layout:
+    """Which of a row's columns, or an object's keys, say what."""
+
+    def __init__(self, names: Sequence[str], log: Log) -> None:
+        self._names = names
+        self._folded = [folded(name) for name in names]
+        fields = {folded(field) for event in log.events.values() for field in event.fields}
+        self.time = self._find(log.options.time_column, _TIME, fields)
+        self.event = self._find(log.options.event_column, _EVENT, fields)
+        self.point = self._find(None, [name for name in _POINT if name not in fields], fields)
+        self.date = None  # where the day has a column of its own
+        if log.options.time_column is None and "time" in self._folded and "date" not in fields:
+            self.date = self._find("date", (), fields)
+
+    def _find(self, chosen: str | None, usual: Sequence[str], fields: set[str]) -> int | None:
+        for name in [folded(chosen)] if chosen else sorted(usual, key=fields.__contains__):
+            if name in self._folded:
+                return self._only(name)
+        return None
+
+    def _only(self, name: str) -> int:
+        if self._folded.count(name) > 1:
+            raise ValueError(f"'{self._names[self._folded.index(name)]}' is there more than once")
+        return self._folded.index(name)
+
+    def columns(self, event: EventType, among_others: bool = True) -> list[int]:
+        """Where each field is: under its own name, or else under `arg1`, `arg2` and so on."""
+        found = []
+        for number, field in enumerate(event.fields, 1):
+            name = next((name for name in (folded(field), f"arg{number}") if name in self._folded), None)
+            if name is None:
+                raise ValueError(
+                    f"{event.name} needs '{field}', but there is only: {', '.join(self._names)[:200]}"
+                )
+            found.append(self._names.index(field) if self._names.count(field) == 1 else self._only(name))
+        if among_others and self.event in found:
+            raise ValueError(
+                f"'{self._names[self.event or 0]}' cannot name both the event and one of its fields"
+            )
+        return found
+
+
+def time_points(records: Iterable[Record | None], log: Log) -> Points:
+    """Each record is a time point of its own, so equal rows stay two events, unless it names its time point."""
+    time, point = -1, None
+    events: dict[tuple[str, Row], int] = {}
+    for record in records:
+        if record is None:
+            yield None
+            continue
+        line, stamp, new, place = record
+        if point is not None and place != point:
+            yield time, events
+            point = None
+        if point is None:
+            if stamp < time + log.strict:
+                log.check_order(stamp, time, line)
+            time = stamp
+            if place is None and len(new) < 2:
+                yield time, new
+                continue
+            events = {}
+        elif stamp != time:
+            raise log.error(line, f"this time point already has the stamp {time}, and not {stamp}")
+        _add(new, events, line, log)
+        point = place
+        if point is None:
+            yield time, events
+    if point is not None:
+        yield time, events
+
+
+def _add(new: Iterable[tuple[str, Row]], events: dict[tuple[str, Row], int], line: int, log: Log) -> None:
+    for event in new:
+        if event in events:
+            message = f"this {event[0]} is already in its time point (line {events[event]}), which can hold it only once"
+            raise log.error(line, message)
+        events[event] = line
+
+
+def values_of(event: EventType, readers: Iterable[Any], cells: Iterable[Any]) -> Iterator[Any]:
+    """With the field's name in the error."""
+    for field, read, cell in zip(event.fields, readers, cells, strict=True):
+        try:
+            yield read(cell)
+        except ValueError as error:
+            raise ValueError(f"{event.name}'s {field}: {error}") from None

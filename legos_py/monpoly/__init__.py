@@ -1,0 +1,1 @@
+"""MonPoly's signatures and formulas, read into the core's events and formulas."""
