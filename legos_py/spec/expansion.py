@@ -92,6 +92,8 @@ class Expander:
 
     def unused_definition(self, definition: Definition) -> None:
         """Check its names at least; sorts depend on the arguments."""
+        if definition.name in self._names.events:
+            raise Silenced
         if definition.is_const:
             self._expand(Var(definition.name, None, definition.span), {})
         else:
@@ -286,7 +288,8 @@ class Expander:
 
     def _call(self, call: Atom, scope: _Scope) -> Expr:
         names = self._names
-        event, definition = names.events.get(call.event), names.definitions.get(call.event)
+        event = names.events.get(call.event)
+        definition = None if event else names.definitions.get(call.event)
         if event is None and definition is None:
             raise self._unknown(
                 "event or definition", call.event, [*names.events, *names.definitions], call.span

@@ -36,3 +36,10 @@ def test_a_constant_is_worked_out_once():
 def test_damaged_specifications_are_refused_or_answered():
     chance = random.Random(0)
     assert {attempt(damaged(chance)) for _ in range(150)} == {"refused", "answered"}
+
+
+@pytest.mark.parametrize("clash", ["const A = 1", "define A = true", "define A(x, y) = true"])
+def test_a_definition_named_like_an_event_is_one_mistake(clash):
+    with pytest.raises(legos.InputError) as caught:
+        legos.parse(f"{HEAD}{clash} scenario s: eventually A(1)")
+    assert [diagnostic.message for diagnostic in caught.value.diagnostics] == ["'A' is already declared"]
