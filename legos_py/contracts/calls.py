@@ -148,7 +148,7 @@ def effect_of(call: Call, effects: Vocabulary) -> EffectType:
     effect = effects.get(call.name)
     if effect is None:
         hint = suggestion(call.name, effects) or "; if it may happen freely, name it with beside()"
-        raise InputError.at(None, f"the contract knows no effect '{call.name}'{hint}")
+        raise InputError.at(None, f"the contract knows no effect {call.name!r}{hint}")
     if call.args.keys() != effect.fields.keys():
         for name in call.args:
             if name not in effect.fields:
@@ -162,7 +162,7 @@ def no_field(effect: EffectType, name: str) -> str:
     hint = (
         suggestion(name, effect.fields) or f"; its declared fields are: {', '.join(effect.fields) or 'none'}"
     )
-    return f"'{effect.name}' has no field '{name}'{hint}"
+    return f"'{effect.name}' has no field {name!r}{hint}"
 
 
 def as_call(step: Step, time: Any = None) -> Call:
@@ -171,7 +171,10 @@ def as_call(step: Step, time: Any = None) -> Call:
     if isinstance(step, Event):
         args = step.args
         return Call(step.name, args, args.pop("time", time))
-    if isinstance(step, Mapping) and step.keys() <= {"name", "args", "time"}:
+    if isinstance(step, Mapping):
+        for key in step:
+            if key not in ("name", "args", "time"):
+                raise InputError.at(None, f"{key!r} is not 'name', 'args' or 'time'; fields go under 'args'")
         name, args = step.get("name"), step.get("args", {})
         if isinstance(name, str) and isinstance(args, Mapping):
             return Call(name, args, step.get("time", time))

@@ -247,6 +247,8 @@ def _ordering(op: str) -> Callable[[Record, Any], Contract]:
         if not isinstance(other, Record):
             refuse("an effect can only be compared with another effect; did you mean one of its fields?")
         places = (position(self._name), position(other._name))
+        if self._name == other._name:
+            return Contract(operation(op, ZERO, ZERO), {})
         if op not in ("=", "!="):
             return Contract(Op(op, places), {})
         same = Op("same", places) if self._type == other._type else FALSE

@@ -182,6 +182,7 @@ def test_effects_from_functions():
         ([Email()], "lacks its field 'addr'"),
         ([Email(5)], "must be a text"),
         (["send_email"], "expected a call"),
+        ([{"name": "send_email", "addr": "a"}], "'addr' is not 'name'"),
     ],
 )
 def test_a_wrong_run_is_an_error(run, message):
@@ -214,6 +215,7 @@ def test_large_limits_are_compared_without_building_a_run():
 
 def test_any_two_effects_are_ordered():
     assert (Ask.never_after(Erase) & Erase.never_after(Ask)).implies(Ask.empty() | Erase.empty())
+    assert Ask.any(lambda a: a < a).summary() == "No run is allowed."
     assert Ask.never_after(Ask).implies(Ask.count() <= 1)
 
 
