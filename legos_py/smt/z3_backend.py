@@ -22,19 +22,28 @@ _TIMEOUT_SLACK = 0.25
 class Z3Backend(Backend):
     def __init__(self, deadline: Deadline, seed: int) -> None:
         super().__init__(deadline, seed)
-        config = z3.Z3_mk_config()
-        # Without reference counts every term lives as long as the context, so its address identifies it.
-        self.context = z3.Z3_mk_context(config)
-        z3.Z3_del_config(config)
-        self._handler = z3.Z3_set_error_handler(self.context, lambda context, code: None)
         self.numerals: dict[int, Scalar] = {}
         self._open: list[_Z3Solver] = []
+        self._context: Any = None
+
+    @property
+    def context(self) -> Any:
+        """Made on first use: it takes milliseconds, and evaluating a trace seldom needs one."""
+        if self._context is None:
+            config = z3.Z3_mk_config()
+            # Without reference counts every term lives as long as the context, so its address identifies it.
+            self._context = z3.Z3_mk_context(config)
+            z3.Z3_del_config(config)
+            self._handler = z3.Z3_set_error_handler(self._context, lambda context, code: None)
+        return self._context
 
     def solver(self, additive: bool = False) -> Solver:
         solver = _Z3Solver(self, z3.Z3_mk_simple_solver(self.context))
         # Z3's older simplex is up to twice as fast on sums and comparisons, but gives up on products.
         simplex = {"arith.solver": 2, "arith.propagate_eqs": False} if additive else {}
-        solver.configure({"relevancy": 0, "random_seed": self.seed, **simplex})
+        # Successive models differ little, so it pays to keep trying the last truth values first.
+        phases = {"phase_caching_on": 100_000, "phase_caching_off": 1}
+        solver.configure({"relevancy": 0, **phases, "random_seed": self.seed, **simplex})
         self._open.append(solver)
         return solver
 
@@ -48,11 +57,12 @@ class Z3Backend(Backend):
             solver.release()
 
     def close(self) -> None:
-        if self.context is not None:
-            for solver in self._open:
-                solver.release()
-            z3.Z3_del_context(self.context)
-            self.context = None
+        if self._context is not None:
+            while self._open:
+                self._open.pop().release()
+            z3.Z3_del_context(self._context)
+            self._context = None
+            self.numerals.clear()
 
 
 class _Z3Solver(Solver):
@@ -97,7 +107,7 @@ class _Z3Solver(Solver):
     def check(self, assumptions: Sequence[str] = (), steps: int | None = None) -> bool | None:
         context, backend = self._context, self._backend
         left = backend.deadline.remaining()
-        started = time.process_time()
+        started, began = time.process_time(), time.monotonic()
         if steps != self._steps or left + _TIMEOUT_SLACK < self._timeout:
             self._steps, self._timeout = steps, left
             milliseconds = int(min(left * 1000 + 1, _UNLIMITED))
@@ -129,9 +139,10 @@ class _Z3Solver(Solver):
         backend.deadline.remaining()
         if steps is not None and backend.steps - before >= steps:
             return None
-        if "cancel" in reason:
-            raise KeyboardInterrupt
-        raise backend.deadline.expired() if "timeout" in reason else Undecided(f"Z3 gave up: {reason}")
+        if "timeout" in reason or time.monotonic() - began >= self._timeout:
+            raise backend.deadline.expired()
+        # With neither limit reached, only Ctrl-C cancels a check.
+        raise KeyboardInterrupt if "cancel" in reason else Undecided(f"Z3 gave up: {reason}")
 
     def _count_steps(self) -> int:
         context = self._context

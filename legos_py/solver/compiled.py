@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
+from types import CodeType
 from typing import Any
 
 from legos_py.logic.arithmetic import quotient, remainder
@@ -27,14 +28,19 @@ _LONGEST_CHAIN = 20
 class Code(dict[Node, "Compiled"]):
     """The compiled form of each node, made on first use."""
 
+    def __init__(self) -> None:
+        # Many nodes differ only in what they call, so they have one source text.
+        self._compile = cache(lambda source: compile(source, "<node>", "exec"))
+
     def __missing__(self, node: Node) -> Compiled:
-        self[node] = compiled = Compiled(node)
+        self[node] = compiled = Compiled(node, self._compile)
         return compiled
 
 
 class Compiled:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, compile_source: Callable[[str], CodeType]) -> None:
         self.node = node
+        self._compile = compile_source
         self._first_call = node.first_call
 
     @cached_property
@@ -104,7 +110,7 @@ def scan(world, args, rows):
         ({columns}) = row
         if {_python(node.body, self._inline)}: yield {result}"""
         names: dict[str, Any] = _names() | {f"n{index}": call.node for index, call in enumerate(node.calls)}
-        exec(source, names)
+        exec(self._compile(source), names)
         scan: Callable[[Any, Sequence[Scalar], Any], Iterator[Any]] = names["scan"]
         return scan
 

@@ -229,9 +229,8 @@ class Grounder:
             else:
                 instance, counts = self._instance(ground, subject, BOTH), symbols.fresh("f")
                 is_repeated = self._is_counted(subject, ground.shares)
-                self._add(
-                    f"(= {counts} (and {subject.present} {compiled.body(*instance.slots)} (not {is_repeated})))"
-                )
+                is_met = f"(and {subject.present} {compiled.body(*instance.slots)})"
+                self._add(f"(= {counts} (and {is_met} (not {is_repeated})))")
             ground.instances[subject], ground.shares[subject] = instance, counts
             amounts.append(f"(ite {counts} {compiled.term(*instance.slots)} {zero})")
         if amounts:

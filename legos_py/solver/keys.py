@@ -6,11 +6,16 @@ which states the key, so the witness's clause is conditional on it and it appear
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from legos_py.solver.compiled import conjuncts
-from legos_py.solver.problem import Body, Call, Node, Relation
+from legos_py.logic.arithmetic import OPERATIONS
+from legos_py.solver.compiled import offset
+from legos_py.solver.problem import Body, Node, Relation
+
+_Cell = tuple[int, int] | None  # which of the two rows, and the column; None is an unknown value
+_Cases = frozenset[int]
+_NONE: _Cases = frozenset()
 
 
 class Key(NamedTuple):
@@ -20,13 +25,12 @@ class Key(NamedTuple):
 
 class Keys:
     def __init__(self, requirements: Iterable[Node]) -> None:
-        self._bans: dict[Relation, list[tuple[Node, Call]]] = {}
+        self._about_pairs: dict[Relation | None, dict[Node, None]] = {}
         self._found: dict[tuple[Relation, frozenset[int]], Key | None] = {}
         for requirement in requirements:
-            for part in conjuncts(requirement.body):
-                if not isinstance(part, int) and part[0] == "not" and (pair := _pair(requirement, part[1])):
-                    assert pair.node.relation is not None
-                    self._bans.setdefault(pair.node.relation, []).append((requirement, pair))
+            for outer, _ in requirement.calls:
+                if any(inner.relation is outer.relation for inner, _ in outer.calls):
+                    self._about_pairs.setdefault(outer.relation, {})[requirement] = None
 
     def among(self, relation: Relation, columns: Collection[int]) -> Key | None:
         """A key within these columns, as small as we can find."""
@@ -38,51 +42,75 @@ class Keys:
         return self._found[question]
 
     def _search(self, relation: Relation, columns: list[int]) -> Key | None:
-        for requirement, pair in self._bans.get(relation, ()):
-            if len(columns) < relation.identity and _is_key(pair, relation, columns):
+        for requirement in self._about_pairs.get(relation, ()) if len(columns) < relation.identity else ():
+            if _TwoRows(relation, columns).break_(requirement):
                 for column in list(columns):
-                    if _is_key(pair, relation, fewer := [other for other in columns if other != column]):
+                    if _TwoRows(relation, fewer := [other for other in columns if other != column]).break_(
+                        requirement
+                    ):
                         columns = fewer
                 return Key(tuple(columns), requirement)
         return Key(tuple(columns), None) if len(columns) == relation.identity else None
 
 
-def _pair(root: Node, slot: Body) -> Call | None:
-    """The inner call of `exists a in R. exists b in R. <no quantifiers>`, if the slot holds that."""
-    if not isinstance(slot, int) or slot < root.first_call:
-        return None
-    outer = root.calls[slot - root.first_call].node
-    if outer.kind != "exists" or outer.parameters or outer.body != outer.first_call or not outer.calls:
-        return None
-    inner = outer.calls[0].node
-    assert outer.relation is not None
-    is_pair = inner.kind == "exists" and inner.relation is outer.relation and not inner.calls
-    return outer.calls[0] if is_pair and not outer.relation.is_values else None
+class _TwoRows:
+    """What follows from there being two different rows that agree on some columns.
 
+    Each other column is a case. For a column of the place: it is the first of those to differ, and the first
+    row's is smaller. For a column of data: it differs, and the places are equal.
+    """
 
-def _is_key(pair: Call, relation: Relation, columns: list[int]) -> bool:
-    """Is every pair of rows banned that agrees on `columns` and differs on some other?"""
-    others = frozenset(range(relation.identity)) - set(columns)
+    def __init__(self, relation: Relation, agreed: Sequence[int]) -> None:
+        self._relation = relation
+        self._cases = frozenset(range(relation.identity)) - set(agreed)
 
-    def forcing(body: Body, wanted: bool) -> frozenset[int]:
-        """The other columns on which a difference is enough to give the body that value."""
+    def break_(self, requirement: Node) -> bool:
+        return (
+            self._forcing(requirement, requirement.body, [None] * requirement.first_call, False)
+            == self._cases
+        )
+
+    def _forcing(self, node: Node, body: Body, cells: list[_Cell], wanted: bool) -> _Cases:
+        """The cases in which the body is sure to have the wanted value."""
         if isinstance(body, int):
-            return frozenset()
-        if body[0] == "not":
-            return forcing(body[1], not wanted)
-        if body[0] in ("and", "or"):
-            parts = [forcing(part, wanted) for part in body[1:]]
-            return (
-                others.intersection(*parts)
-                if (body[0] == "and") == wanted
-                else frozenset[int]().union(*parts)
+            if body < len(cells) or not wanted:
+                return _NONE
+            inner, args = node.calls[body - len(cells)]
+            if inner.kind != "exists" or inner.relation is not self._relation:
+                return _NONE
+            rows = ([(row, column) for column in range(len(self._relation.columns))] for row in (0, 1))
+            return _NONE.union(
+                *(self._forcing(inner, inner.body, [*(cells[a] for a in args), *row], True) for row in rows)
             )
-        if body[0] == "=" and isinstance(body[1], int) and isinstance(body[2], int):
-            outer, inner = sorted(body[1:])
-            if outer < len(pair.args) <= inner and (column := pair.args[outer]) == inner - len(pair.args):
-                if column in others:
-                    return frozenset() if wanted else frozenset([column])
-                return others if wanted and column < relation.identity else frozenset()
-        return frozenset()
+        if body[0] == "not":
+            return self._forcing(node, body[1], cells, not wanted)
+        if body[0] in ("and", "or"):
+            parts = (self._forcing(node, part, cells, wanted) for part in body[1:])
+            if (body[0] == "and") != wanted:
+                return _NONE.union(*parts)
+            cases = self._cases
+            for part in parts:
+                if not (cases := cases & part):
+                    break
+            return cases
+        return self._comparison(body, cells, wanted) if body[0] in ("=", "<", "<=") else _NONE
 
-    return forcing(pair.node.body, True) == others
+    def _comparison(self, body: Body, cells: list[_Cell], wanted: bool) -> _Cases:
+        (left, a), (right, b) = (offset(side) or (None, 0) for side in body[1:])
+        one, other = (None if slot is None or slot >= len(cells) else cells[slot] for slot in (left, right))
+        if one is None or other is None or one[1] != other[1] or one[1] >= self._relation.identity:
+            return _NONE
+        op, column, data = body[0], one[1], self._relation.data
+        if one == other or column not in self._cases:
+            return self._cases if OPERATIONS[op](a, b) == wanted else _NONE
+        if column < data:
+            return frozenset([column]) if op == "=" and a == b and not wanted else _NONE
+        cases = {
+            case for case in self._cases if (case < data or case > column) and OPERATIONS[op](a, b) == wanted
+        }
+        # In this column's own case the left side is smaller or larger by 1 or by any more; try both ends.
+        gaps = (-1, -float("inf")) if one[0] == 0 else (1, float("inf"))
+        may_meet = op == "=" and (b - a) * gaps[0] >= 1
+        if not may_meet and all(OPERATIONS[op](gap, b - a) == wanted for gap in gaps):
+            cases.add(column)
+        return frozenset(cases)

@@ -17,7 +17,7 @@ from legos_py.solver.compiled import POSITIVE, Code
 from legos_py.solver.domain import Object
 from legos_py.solver.grounding import Ground, Grounder
 from legos_py.solver.maxres import MaxRes
-from legos_py.solver.problem import Node, Problem
+from legos_py.solver.problem import Node, Problem, Relation
 from legos_py.solver.refinement import Refinement
 from legos_py.solver.solution import Solution, size
 from legos_py.solver.symbols import Model
@@ -57,11 +57,12 @@ class Search:
         self._maxres = MaxRes(self.grounder.symbols)
         self._wishes: dict[str, None] = {}
         self._remainders: dict[Ground, str] = {}
+        self._has_extreme: set[Relation] = set()
         self._roots: dict[Node, Ground] = {}
         self._lazy = dict.fromkeys([*problem.requirements.values(), *problem.axioms])
         self._assume(problem.goal)
-        for relation in problem.relations if induction else ():
-            self._assume(self.grounder.deriver.occurs_or_not(relation))
+        if induction:
+            self._assume(self.grounder.deriver.occurs_or_not(problem.points))
 
     @property
     def lower(self) -> int:
@@ -135,6 +136,10 @@ class Search:
         return root
 
     def _update_assumptions(self) -> None:
+        for relation in list(self.grounder.domain.of) if self.induction else ():
+            if relation not in self._has_extreme:
+                self._has_extreme.add(relation)
+                self._assume(self.grounder.deriver.occurs_or_not(relation))
         while relied_on := [node for node in self.grounder.key_requirements if node in self._lazy]:
             self._assume(relied_on[0])
         for total, no_remainder in self.grounder.sums.items():

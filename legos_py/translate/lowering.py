@@ -82,11 +82,7 @@ class Lowering:
 
     def _formula(self, expr: Expr, scope: _Scope) -> Term:
         self._size += 1
-        if self._size > MAX_EXPANSION:
-            message = (
-                f"with its finite sorts expanded, this has more than the limit of {MAX_EXPANSION:,} parts"
-            )
-            raise InputError.at(self._span, message)
+        self._limit(self._size)
         if isinstance(expr, Quantifier):
             return self._exists(expr, scope)
         if not isinstance(expr, Op):
@@ -109,6 +105,11 @@ class Lowering:
                 result = ("ite", *args)
         return self._nodes.named(result) if self._depth % _NODE_DEPTH == _NODE_DEPTH - 1 else result
 
+    def _limit(self, size: int) -> None:
+        if size > MAX_EXPANSION:
+            message = f"with its finite sorts expanded, this is past the limit of {MAX_EXPANSION:,} parts"
+            raise InputError.at(self._span, message)
+
     def _exists(self, expr: Quantifier, scope: _Scope) -> Term:
         if isinstance(expr.domain, str):
             relation = self.encoding.relations[expr.domain]
@@ -119,8 +120,13 @@ class Lowering:
         assert expr.domain is not None
         members = expr.domain.members(_EXPANDED_RANGE)
         if members is not None:
-            codes = [number(self.encoding.code(member, expr.domain)) for member in members]
-            return any_of([self._formula(expr.body, {**scope, expr.name: (None, [code])}) for code in codes])
+            before, cases = self._size, list[Term]()
+            for member in members:
+                code = number(self.encoding.code(member, expr.domain))
+                cases.append(self._formula(expr.body, {**scope, expr.name: (None, [code])}))
+                # Every case is as large as the first, so a refusal need not wait for the rest.
+                self._limit(before + (self._size - before) // len(cases) * len(members))
+            return any_of(cases)
         self._has_free_numbers |= expr.domain.is_number
         relation = self._nodes.values(column(expr.domain))
         row = self._nodes.variables(relation)

@@ -31,16 +31,24 @@ from legos_py.logic.syntax import (
 from legos_py.logic.theory import Theory
 from legos_py.translate.binding import Binder, negate
 
+# These pairs only say "strictly earlier" or "strictly later", which needs no count of time points.
+_STRICT = {("prev", "once"), ("prev", "since"), ("next", "eventually"), ("next", "until")}
+
 
 def translate(formula: Expr, theory: Theory) -> Expr:
     """A closed MFOTL formula as FOL* with `exists` as its only quantifier and no `->`."""
-    return _Translator(formula, theory).at(formula, None)
+    return _Translator(formula, theory, set()).at(formula, None)
 
 
 def translate_theory(theory: Theory) -> Theory:
     """The same theory in FOL*, for people to read."""
+    sorts = [sort for event in theory.events.values() for sort in event.fields.values()]
+    values = {value for sort in sorts for value in sort.values}
     requirements, questions = (
-        tuple(s._replace(formula=_with_forall(translate(s.formula, theory))) for s in statements)
+        tuple(
+            s._replace(formula=_with_forall(_Translator(s.formula, theory, values).at(s.formula, None)))
+            for s in statements
+        )
         for statements in (theory.requirements, theory.questions)
     )
     return theory._replace(requirements=requirements, questions=questions)
@@ -74,12 +82,10 @@ def _with_forall(expr: Expr) -> Expr:
 class _Translator:
     """A time point is named by an object variable that lies in it; None is the first one."""
 
-    def __init__(self, formula: Expr, theory: Theory) -> None:
+    def __init__(self, formula: Expr, theory: Theory, reserved: set[str]) -> None:
         self._events = theory.events
         self._taken = {part.name for part in walk(formula) if isinstance(part, Quantifier | Aggregate)}
-        self._taken |= {
-            v for event in theory.events.values() for sort in event.fields.values() for v in sort.values
-        }
+        self._taken |= reserved
         self._count = 0
         self._binder = Binder(formula.span)
 
@@ -106,6 +112,11 @@ class _Translator:
                 return self.at(expr.body, expr.owner)
             case Temporal("initially"):
                 return self.at(expr.args[0], None)
+            case Temporal(op, (Temporal() as inner,)) if (
+                op,
+                inner.op,
+            ) in _STRICT and expr.interval == inner.interval == ANY_TIME:
+                return self._temporal(inner, here, is_strict=True)
             case Temporal():
                 return self._temporal(expr, here)
             case Atom():
@@ -130,7 +141,8 @@ class _Translator:
                 return Aggregate("min", first, POINTS, stamp(first), TRUE)
         return map_children(expr, lambda child: self.at(child, here))
 
-    def _temporal(self, expr: Temporal, here: str | None) -> Expr:
+    def _temporal(self, expr: Temporal, here: str | None, is_strict: bool = False) -> Expr:
+        """With `is_strict`, the current time point is left out."""
         op, (low, high) = expr.op, expr.interval
         is_dual = op in ("always", "historically")
         if high is not None and high < low:
@@ -138,16 +150,18 @@ class _Translator:
         if here is None and (op in PAST or expr.interval != ANY_TIME):
             first = self._fresh("p")
             is_first = Op("=", (position(first), constant(0)))
-            return self._binder.exists(first, POINTS, conjunction([is_first, self._temporal(expr, first)]))
+            return self._binder.exists(
+                first, POINTS, conjunction([is_first, self._temporal(expr, first, is_strict)])
+            )
         there = self._fresh("p")
         earlier, later = (there, here) if op in PAST else (here, there)
         parts: list[Expr] = []
         if op in ("prev", "next"):
             successor = constant(1) if earlier is None else Op("+", (position(earlier), constant(1)))
             parts.append(Op("=", (_index(later), successor)))
-        elif earlier is not None and low == 0:
+        elif is_strict or (earlier is not None and low == 0):
             # A positive distance already implies the order.
-            parts.append(Op("<=", (position(earlier), _index(later))))
+            parts.append(Op("<" if is_strict else "<=", (_index(earlier), _index(later))))
         if earlier is not None and later is not None:
             if low > 0:
                 parts.append(Op("<=", (_shifted(earlier, low), stamp(later))))
@@ -157,8 +171,10 @@ class _Translator:
         parts.append(negate(target) if is_dual else target)
         if op in ("since", "until"):
             between = self._fresh("p")
-            after, before = ("<", "<=") if op == "since" else ("<=", "<")
-            gap = [] if earlier is None else [Op(after, (position(earlier), position(between)))]
+            after, before = ("<", "<") if is_strict else ("<", "<=") if op == "since" else ("<=", "<")
+            gap = (
+                [] if earlier is None and not is_strict else [Op(after, (_index(earlier), position(between)))]
+            )
             gap += [Op(before, (position(between), _index(later)))]
             broken = conjunction([*gap, negate(self.at(expr.args[0], between))])
             parts.append(negate(self._binder.exists(between, POINTS, broken)))
