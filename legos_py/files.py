@@ -20,7 +20,7 @@ def load(path: str | os.PathLike[str]) -> Specification:
 
 
 def parse(text: str, name: str = "<text>") -> Specification:
-    """As `load`, from text. `name` appears in errors and tells the language, and includes are relative to it."""
+    """As `load`, from text. `name` tells the language and appears in errors; includes are relative to it."""
     return cast("Specification", _front_end(name).parse(text, name))
 
 

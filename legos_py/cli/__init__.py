@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from legos_py.logic.source import InputError, InternalError
+from legos_py.logic.source import InputError, Undecided
 
 _SUPPORT = ("common", "progress")
 
@@ -29,15 +31,19 @@ class _Commands(click.Group):
         except InputError as error:
             click.echo(str(error), err=True)
             ctx.exit(2)
-        except InternalError as error:
-            click.echo(
-                f"internal error, so there is no verdict: {error}. Please report it with your input.",
-                err=True,
-            )
-            ctx.exit(3)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
         except KeyboardInterrupt:
-            click.echo("interrupted", err=True)
-            ctx.exit(3)
+            message = "interrupted"
+        except MemoryError:
+            message = "out of memory, so there is no verdict"
+        except Undecided as error:
+            message = f"undecided: {error}"
+        except Exception as error:
+            # Python's own exit status would be 1, which here means "violated".
+            message = f"internal error, so there is no verdict: {error!r}. Please report it with your input."
+        click.echo(message, err=True)
+        ctx.exit(3)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -53,4 +59,8 @@ def legos() -> None:
 def main() -> None:
     # Formulas are many small, long-lived objects; collecting them often costs a tenth of a short run.
     gc.set_threshold(200_000, 20, 100)
+    # Numbers in the input are limited already, but their products may be longer.
+    sys.set_int_max_str_digits(0)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     legos(prog_name="legos")
