@@ -138,7 +138,9 @@ def describe(sort: Sort) -> str:
 
 
 def value_for(name: str, sort: Sort, value: Any) -> Value:
-    number = exact(value)
+    if type(value) is str and sort.kind == "string":
+        return value
+    number = value if type(value) is int else exact(value)
     if not sort.contains(number):
         raise InputError.at(None, f"'{name}' must be {describe(sort)}, not {value!r}")
     return Fraction(number) if sort.kind == "real" else number

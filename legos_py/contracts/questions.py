@@ -23,7 +23,7 @@ from legos_py.contracts.folding import (
     renamed_apart,
 )
 from legos_py.evaluate import Evaluator
-from legos_py.logic.sorts import Value
+from legos_py.logic.sorts import NAT, Value
 from legos_py.logic.source import InternalError
 from legos_py.logic.syntax import (
     POSITION,
@@ -34,6 +34,7 @@ from legos_py.logic.syntax import (
     Field,
     Op,
     Quantifier,
+    Var,
     constant,
     free_names,
     operands,
@@ -216,9 +217,20 @@ def broken_clauses(contract: Agreement, run: Trace) -> tuple[str, ...]:
 
 
 def _culprits(formula: Expr, evaluator: Evaluator) -> list[int]:
-    """The witnesses of the leading existentials of a true formula."""
-    found: dict[str, Any] = {}
-    while inner := next(filter(None, map(as_existential, operands("and", formula))), None):
-        found[inner.name] = evaluator.witness(inner, 0, dict(found))
-        formula = inner.body
-    return sorted({occurrence.point for occurrence in found.values()})
+    """The places of witnesses for the leading existentials of a true formula."""
+    chain: list[Quantifier] = []
+    body = formula
+    while inner := next(filter(None, map(as_existential, operands("and", body))), None):
+        chain.append(inner)
+        body = all_of(
+            [*(part for part in operands("and", body) if as_existential(part) != inner), inner.body]
+        )
+    places = []
+    for wanted in chain:
+        # Asking for a number lets the evaluator join, where it would try each object in turn.
+        claim = all_of([body, Op("=", (Var("place", NAT), position(wanted.name)))])
+        for binder in reversed(chain):
+            claim = replace(binder, body=claim)
+        places.append(evaluator.witness(Quantifier("exists", "place", NAT, claim), 0, {}))
+        body = all_of([Op("=", (position(wanted.name), constant(places[-1]))), body])
+    return sorted(set(places))
