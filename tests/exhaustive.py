@@ -8,10 +8,24 @@ it can take to such a set. Nothing here comes from the translator, the solver or
 import math
 import operator
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import combinations, combinations_with_replacement, product
 
-from legos_py.logic.syntax import Aggregate, At, Atom, Const, Field, Op, Quantifier, Temporal, Var, sort_of
+from legos_py.logic.syntax import (
+    ANY_TIME,
+    NOW,
+    Aggregate,
+    At,
+    Atom,
+    Const,
+    Field,
+    Op,
+    Quantifier,
+    Temporal,
+    Var,
+    sort_of,
+    walk,
+)
 
 LENGTH = 3
 LAST_STAMP = 3
@@ -50,24 +64,35 @@ def universe(length):
 def least_volume(formulas, theory):
     """None if no small trace satisfies all the formulas."""
     best = None
+    # If no formula looks at stamps, one choice of them stands for all.
+    parts = [part for formula in formulas for part in walk(formula)]
+    is_timed = any(
+        getattr(part, "interval", ANY_TIME) != ANY_TIME
+        or part == NOW
+        or (isinstance(part, Field) and part.name == "time")
+        for part in parts
+    )
     for length in range(1, LENGTH + 1):
         choose = combinations if theory.strict else combinations_with_replacement
-        for stamps in choose(range(LAST_STAMP + 1), length):
-            traces = Traces(stamps, theory)
-            models = traces.everything
+        for stamps in choose(range(LAST_STAMP + 1), length) if is_timed else [(0,) * length]:
+            models, _, volumes = universe(length)
             for formula in formulas:
-                models = models and models & traces.holds(formula, 0, {})
+                models = models and models & models_of(formula, stamps)
             if models:
-                volume = next(v for v, bits in enumerate(traces.volumes) if bits & models)
+                volume = next(v for v, bits in enumerate(volumes) if bits & models)
                 best = volume if best is None else min(best, volume)
     return best
 
 
+@lru_cache(2000)
+def models_of(formula, stamps):
+    return Traces(stamps).holds(formula, 0, {})
+
+
 class Traces:
-    def __init__(self, stamps, theory):
+    def __init__(self, stamps):
         self.stamps = stamps
-        self.theory = theory
-        self.everything, self.has, self.volumes = universe(len(stamps))
+        self.everything, self.has, _ = universe(len(stamps))
 
     def no(self, bits):
         return self.everything ^ bits

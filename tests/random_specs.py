@@ -1,5 +1,9 @@
 """Random specifications that bound their own length, stamps and data, so `exhaustive` can decide them."""
 
+import sys
+from collections import Counter
+from random import Random
+
 from exhaustive import LAST_STAMP, LENGTH, least_volume
 
 import legos_py as legos
@@ -160,3 +164,24 @@ def compare_with_exhaustive_search(text, random):
         assert spec.check("question", bound=least - 1, vacuity=False).answer == "bounded-unsat", text
         assert spec.check("question", bound=least).volume == least, text
     return result
+
+
+def main(count, first=0):
+    """The long run: `python tests/random_specs.py COUNT [FIRST_SEED]`."""
+    tally = Counter()
+    for seed in range(first, first + count):
+        random = Random(seed)
+        text = Generator(random).specification()
+        try:
+            tally[compare_with_exhaustive_search(text, random).answer] += 1
+        except Exception as error:
+            tally["FAILED"] += 1
+            sys.stdout.write(f"seed {seed}: {error!r:.200}\n{text}\n")
+        if (seed + 1 - first) % 500 == 0 or seed + 1 == first + count:
+            sys.stdout.write(f"{seed + 1 - first} specifications: {dict(tally)}\n")
+            sys.stdout.flush()
+    return bool(tally["FAILED"])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))
