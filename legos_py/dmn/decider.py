@@ -24,6 +24,7 @@ from legos_py.dmn.values import (
 from legos_py.dmn.world import World
 from legos_py.logic.source import InputError
 
+ANY_ROW = "the row that fires in"
 _MAX_CALL_DEPTH = 40
 
 
@@ -200,7 +201,7 @@ class Decider(Interpreter):
         return [self.terms.all(passes(*cell) for cell in enumerate(row.tests)) for row in table.rows]
 
     def _any_rows(self, table: Table) -> list[Formula]:
-        what = f"which row of '{table.name}' fires"
+        what = f"{ANY_ROW} '{table.name}'"
         matches = [self.holds(self.world.free(str(row), what)) for row in range(len(table.rows))]
         if table.policy in SINGLE_HIT and matches and not any(output.default for output in table.outputs):
             matches[-1] = True

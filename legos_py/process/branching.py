@@ -85,11 +85,12 @@ class Branching:
     def decide(self, formula: Expr) -> Finding:
         """A normal formula at the first time point."""
         terms, prover, inquiry = self._terms, self._inquiry.prover, self._inquiry
+        is_blurred = inquiry.graph.splits and _needs_exact_states(formula)
         if is_existential(formula):
             sure = self._arena.step(0, self._value(formula, "sure"), surely=True)
             if for_every_choice(sure, terms, prover) is not None:
                 return Finding(True)
-            if not prover.possible(self._arena.step(0, self._value(formula, "most"))):
+            if not is_blurred and not prover.possible(self._arena.step(0, self._value(formula, "most"))):
                 return Finding(False, notes=("No input has such a run.",))
             return self._undecided()
         if not prover.possible(self._fails(formula, "sure")):
@@ -100,8 +101,8 @@ class Branching:
             return (
                 inquiry.nothing_found if is_universal and inquiry.nothing_found.limits else self._undecided()
             )
-        if inquiry.graph.splits and _needs_exact_states(formula):
-            return Finding(None, reason="its alternatives depend on values that a loop chooses anew")
+        if is_blurred:
+            return Finding(None, reason="it depends on when a free choice is made")
         inner = formula.args[0] if isinstance(formula, Temporal) and formula.op == "AG" else formula
         goal = self._at_points(self._not(self._value(inner, "most")))
         run = inquiry.run(self._arena, model, claim, goal, [number for number, _ in self._states])

@@ -58,6 +58,10 @@ class Checker:
         for name, declared in diagram.types:
             declarer.declare((name,), declared)
         self._setting = Setting(self._net, world, ignore_decisions, {path[0] for path, _ in rules.inputs})
+        # A rigid symbol has its value from the start, which CTL could tell from one that is chosen later.
+        self._branching = replace(
+            self._setting, repeated=set(range(len(self._net.transitions))), tracked=set()
+        )
         self._graphs: dict[tuple[View, int], tuple[tuple[int, ...], Graph]] = {}
         self._used: list[Graph] = []
 
@@ -71,13 +75,13 @@ class Checker:
         return self._answer(rule, lambda backend: self._rule(rule, backend))
 
     def _deepen(self, view: View, ask: Callable[[Inquiry], Finding], backend: Backend) -> Finding:
-        finding = None
+        finding, setting = None, self._branching if view.branches else self._setting
         for rounds, max_states in self._efforts:
             try:
                 version, graph = self._graphs.get((view, rounds), ((), None))
-                if graph is None or version != self._setting.version():
-                    graph = explore(self._setting, view, rounds, max_states, backend)
-                    self._graphs[view, rounds] = self._setting.version(), graph
+                if graph is None or version != setting.version():
+                    graph = explore(setting, view, rounds, max_states, backend)
+                    self._graphs[view, rounds] = setting.version(), graph
                 self._used.append(graph)
                 inquiry = Inquiry(graph, backend)
                 finding = ask(inquiry)
@@ -153,7 +157,7 @@ class Checker:
             open_ = [finding for finding in findings if finding.holds is None or finding.limits]
             return (settled or sorted(open_, key=lambda f: f.holds is (not decisive)) or findings)[0]
         alphabet = Alphabet(formula, self._rules)
-        view = View(tuple(alphabet.conditions.values()), None)
+        view = View(tuple(alphabet.conditions.values()), None, branches=True)
         return self._deepen(view, lambda inquiry: Branching(inquiry, alphabet).decide(formula), backend)
 
     def _answer(self, question: Statement, ask: Callable[[Backend], Finding]) -> Result:

@@ -54,6 +54,7 @@ class View(NamedTuple):
     conditions: tuple[Expression, ...] = ()
     visible: frozenset[Transition] | None = frozenset()  # None asks for every interleaving
     counts_tokens: bool = False
+    branches: bool = False  # it must be able to tell when a free choice is made
 
 
 @dataclass
@@ -76,6 +77,11 @@ class Setting:
 
     def stepper(self, world: World) -> Stepper:
         return Stepper(self.net, world, self.inputs, self.ignore_decisions)
+
+
+def crowded(marking: Marking, tokens: int) -> Marking:
+    """The places with at least so many tokens."""
+    return tuple([a for a, b in zip(marking, marking[tokens - 1 :], strict=False) if a == b])
 
 
 class TooLarge(Undecided):
@@ -120,8 +126,9 @@ class Graph:
         self._live = self._net.live_variables()
         relevant = self.observed.union(*self._live)
         self._reduction = None
-        if view.visible is not None:
-            writers = {t for t in self._net.transitions if not self.observed.isdisjoint(t.assigns | t.blurs)}
+        writers = {t for t in self._net.transitions if not self.observed.isdisjoint(t.assigns | t.blurs)}
+        # What is written between time points shows at the next one, whichever branch that is on.
+        if view.visible is not None and all(transition.is_point for transition in writers):
             self._reduction = Reduction(self._net, view.visible | writers, relevant, view.counts_tokens)
         self.states = [State(())]
         self.moves: list[list[Move]] = [[]]
@@ -158,7 +165,8 @@ class Graph:
         if state.stop:
             return
         enabled = self._net.enabled(state.marking)
-        chosen = self._reduction.choose(enabled, state.marking) if self._reduction else enabled
+        full = frozenset(crowded(state.marking, MAX_TOKENS))
+        chosen = self._reduction.choose(enabled, state.marking, full) if self._reduction else enabled
         if len(chosen) < len(enabled):
             self._skipped[number] = [transition for transition in enabled if transition not in chosen]
         guards = self._fire(number, chosen)
@@ -240,7 +248,7 @@ class Graph:
         marking = state.marking
         if isinstance(cause, Transition) and cause.is_beyond:
             state = State((), stop="instances")
-        elif any(a == b for a, b in zip(marking, marking[MAX_TOKENS:], strict=False)):
+        elif crowded(marking, MAX_TOKENS + 1):
             state = State((), stop="tokens")
         elif (
             state not in self._numbers

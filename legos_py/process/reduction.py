@@ -31,9 +31,15 @@ class Reduction:
         self._assigners = index(lambda t: t.assigns)
         self._blurrers = index(lambda t: t.blurs)
         self._conflicts: dict[Transition, set[Transition]] = {}
+        self._full: frozenset[int] = frozenset()
 
-    def choose(self, enabled: list[Transition], marking: Marking) -> Sequence[Transition]:
-        best = enabled
+    def choose(
+        self, enabled: list[Transition], marking: Marking, full: frozenset[int]
+    ) -> Sequence[Transition]:
+        """A transition that would overfill a `full` place leads out of the graph, so it counts as waiting."""
+        self._full = full
+        leaving = [t for t in enabled if full and self._overfills(t)]
+        best = enabled = [t for t in enabled if t not in leaving]
         marked, is_enabled = frozenset(marking), set(enabled)
         # Transitions that take a token go first, which drains a place before more is put on it.
         for seed in sorted(enabled, key=lambda t: (t in self._visible, not t.take)):
@@ -42,7 +48,14 @@ class Reduction:
             if not seed.may_wait and not seed.is_beyond:
                 members = self._close(seed, marked, is_enabled, len(best))
                 best = [t for t in enabled if t in members] if members else best
-        return best
+        return best + leaving
+
+    def _overfills(self, t: Transition) -> frozenset[int]:
+        is_sure = t.failed < 0 and (
+            not t.exits[1:] or (not t.is_choice and t.node.kind != "inclusiveGateway")
+        )
+        exits = [place for flow, place in t.exits if is_sure and not flow.is_default]
+        return self._full.intersection([*t.put, *exits]).difference(t.take, t.clear, t.join)
 
     def _close(
         self, seed: Transition, marked: frozenset[int], enabled: set[Transition], limit: int
@@ -69,7 +82,9 @@ class Reduction:
         options = [
             self._adders[place] for place in (*transition.take, *transition.need) if place not in marked
         ]
-        options += [self._removers[place] for place in marked & transition.empty]
+        options += [
+            self._removers[place] for place in marked & transition.empty | self._overfills(transition)
+        ]
         for places in (transition.some, transition.join):
             if places and marked.isdisjoint(places):
                 options.append(_union(self._adders, places))

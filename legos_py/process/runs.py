@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from legos_py.dmn.check import plain
-from legos_py.dmn.decider import Firing
+from legos_py.dmn.decider import ANY_ROW, Firing
 from legos_py.dmn.interpreter import Interpreter
 from legos_py.dmn.prover import Prover
 from legos_py.dmn.terms import Formula
@@ -95,6 +95,7 @@ def concrete_run(
                 ".".join(key if source[2:] else (key[0], *key[2:])): value
                 for source in dict.fromkeys(s.origin for s in world.used if s.origin[:2] == origin)
                 for key, value in world.values(source).items()
+                if not key[0].startswith(ANY_ROW)
             }
             is_choice = len(outcome.flows) < len(edge.cause.exits)
             labels = [

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from legos_py.dmn.terms import Formula
 from legos_py.logic.source import InternalError, Undecided
 from legos_py.process.diagram import ACTIVITIES, Diagram, Node
-from legos_py.process.graph import HALT, View
+from legos_py.process.graph import HALT, View, crowded
 from legos_py.process.net import Marking
 from legos_py.process.questions import Finding, Inquiry
 from legos_py.process.steps import NO_EXIT, NO_ROW
@@ -26,7 +26,9 @@ class Check(NamedTuple):
 
 def _at(inquiry: Inquiry, marking: Marking, *roles: str) -> list[Node]:
     places = [inquiry.graph.setting.net.places[place] for place in marking]
-    return list(dict.fromkeys(place.node for place in places if place.role in roles))
+    return list(
+        dict.fromkeys(place.node for place in places if place.role in roles and place.node.kind != "process")
+    )
 
 
 def _listed(nodes: Iterable[object]) -> str:
@@ -158,15 +160,7 @@ def _livelock(inquiry: Inquiry, diagram: Diagram) -> Finding:
 
 
 def _two_tokens(inquiry: Inquiry, diagram: Diagram) -> Finding:
-    twice = [
-        (
-            number,
-            _at(
-                inquiry, tuple(a for a, b in zip(s.marking, s.marking[1:], strict=False) if a == b), "waiting"
-            ),
-        )
-        for number, s in enumerate(inquiry.graph.states)
-    ]
+    twice = [(n, _at(inquiry, crowded(s.marking, 2), "waiting")) for n, s in enumerate(inquiry.graph.states)]
     return _search(inquiry, [(n, True, nodes) for n, nodes in twice if nodes], "Two tokens arrive at {}.")
 
 
