@@ -76,7 +76,7 @@ def _summary(kind: str, results: Sequence[Result]) -> str:
     heading, noun = _HEADINGS[kind]
     found = [result.name for result in results if result.finding]
     undecided = [result.name for result in results if result.finding is None]
-    bounds = [r.bound or 0 for r in results if r.answer == "bounded-unsat" and not r.finding]
+    bounds = [r.bound or 0 for r in results if r.answer == "bounded-unsat" and r.finding is False]
     verdict = ", ".join(found) or ("none found" if undecided or bounds else "none")
     remarks = [f"{len(results)} {noun}{'' if len(results) == 1 else 's'} checked"]
     if bounds:

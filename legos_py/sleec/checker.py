@@ -15,11 +15,12 @@ from legos_py.logic.source import InputError, InternalError, Undecided
 from legos_py.logic.syntax import Const, Expr, free_names, operands
 from legos_py.logic.trace import Trace
 from legos_py.sleec.findings import Findings
+from legos_py.sleec.futures import MAX_CAUSES, Situation
 from legos_py.sleec.history import Instant, pinned
 from legos_py.sleec.model import INSTANT, Document, Item, measures_in
 from legos_py.sleec.questions import Question
 from legos_py.sleec.reach import Reach
-from legos_py.sleec.situations import MAX_CAUSES, NoneFound, Situation, Situations
+from legos_py.sleec.situations import NoneFound, Situations
 from legos_py.sleec.translation import Frame, measure_event, theory_of
 from legos_py.smt import Deadline
 from legos_py.solver.driver import Goal
@@ -86,12 +87,16 @@ class Checker:
         if finding.core is None:
             return self.findings.solved(question, result)
         core = Core(tuple(name for name in finding.core if name not in self._keys), False)
-        if question.kind != "concern":
-            core = self._minimised(formula, core.names, options.bound if finding.answer != "unsat" else None)
+        if question.kind != "concern" and finding.answer == "unsat":
+            core = self._minimised(formula, core.names)
         result = replace(
             result, core=core.names, core_minimal=core.minimal, needs_end=result.needs_end or core.needs_end
         )
-        notes = self._rivals(question, formula, core.names) if question.kind == "redundancy" else []
+        notes = (
+            self._rivals(question, formula, core.names)
+            if question.kind == "redundancy" and finding.answer == "unsat"
+            else []
+        )
         return self.findings.solved(question, result, notes)
 
     def _solve(self, question: Question, formula: Expr, without: Collection[str] = ()) -> Finding:
@@ -117,15 +122,12 @@ class Checker:
             (trace for trace in known if Evaluator(trace, events, self._backend).holds(formula)), None
         )
 
-    def _minimised(
-        self, formula: Expr, core: Iterable[str], bound: int | None, keep: Iterable[str] = ()
-    ) -> Core:
+    def _minimised(self, formula: Expr, core: Iterable[str], keep: Iterable[str] = ()) -> Core:
         return minimise_core(
             self._analyzer,
             formula,
             list(core),
             self._backend,
-            bound=bound,
             keep={*self._keys, *keep},
             budget=_SIDE_STEPS,
         )
@@ -141,8 +143,9 @@ class Checker:
         """What to say if a rule that makes this one redundant is redundant as well."""
         notes, key = [], question.item.key
         for rule in self._document.rules:
-            if rule.key in core and self._redundancy(Question("redundancy", rule)).answer != "sat":
-                is_proved = rule.key in self._redundancies
+            answer = self._redundancy(Question("redundancy", rule)).answer if rule.key in core else "sat"
+            if answer != "sat":
+                is_proved = answer == "unsat"
                 is_needed = self._solve(question, formula, [key, rule.key]).answer == "sat"
                 notes.append(self.findings.rivalry(key, rule.key, is_proved and is_needed))
         return notes
@@ -189,7 +192,7 @@ class Checker:
             raise InternalError(f"a situation that was found for '{rule.key}' has a future after all")
         if finding.core is None:
             raise Undecided(finding.outcome.reason)
-        others = self._minimised(formula, finding.core, None, [rule.key])
+        others = self._minimised(formula, finding.core, [rule.key])
         order = [statement.name for statement in self._analyzer.theory.requirements]
         names = tuple(name for name in order if name == rule.key or name in others.names)
         known = self._known[rule.key] = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from lark import Token, Tree
+from lark import Token
 
 from legos_py.logic.arithmetic import OPERATIONS
 from legos_py.logic.limits import MAX_DIGITS
@@ -15,7 +15,7 @@ from legos_py.logic.syntax import Const, Expr, Var, constant, disjunction, free_
 from legos_py.sleec.parser import UNITS, span_of
 from legos_py.sleec.terms import both, either, literal, negation, operation
 
-Node = Tree[Any]
+Node = Any  # a Lark tree; the grammar fixes which of its children are tokens
 # The translation of one comparison or duration doubles with each measure in it.
 MAX_MEASURES_IN_TERM = 6
 _COMPARISONS = {"<>": "!=", "==": "=", "≤": "<=", "≥": ">=", "≠": "!="}

@@ -47,8 +47,6 @@ class Findings:
         if not result.finding:
             return result
         meaning = _MEANINGS[question.kind].format(question.item.key)
-        if result.answer == "bounded-unsat":
-            meaning = f"{meaning[:-1]}, among timelines of up to {result.bound} events."
         span = question.item.span
         place = f"{span.source.name}:{span.line}: {' '.join(span.text.split())}"
         place = "".join(c if c.isprintable() else " " for c in place)
@@ -83,6 +81,12 @@ class Findings:
         kind, item = KINDS[question.kind], question.item
         if result.answer == "unknown":
             finding, ruling = None, Ruling("undecided", Status.UNDECIDED)
+        elif result.answer == "bounded-unsat" and not kind.sat_is_finding:
+            # A longer timeline may still clear the item.
+            finding, ruling = (
+                None,
+                Ruling(f"undecided: no timeline up to volume {result.bound}", Status.UNDECIDED),
+            )
         else:
             finding = (result.answer == "sat") == kind.sat_is_finding
             verdict = kind.if_sat if result.answer == "sat" else kind.if_unsat

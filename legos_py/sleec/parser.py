@@ -48,6 +48,8 @@ def parse_tree(source: Source, lark: Lark) -> Tree[Token]:
     try:
         tree: Tree[Token] = parser.feed_eof(tokens[-1] if tokens else None)  # type: ignore[no-untyped-call]
     except UnexpectedToken:
+        if hint := suggestion(tokens[-1], [word for word in spelling.values() if word.endswith("_end")]):
+            raise InputError.at(span_of(tokens[-1], source), f"unexpected '{tokens[-1]}'{hint}") from None
         opener = next(
             token for token in reversed(tokens) if token.endswith("_start") and token.type != "NAME"
         )
@@ -62,10 +64,14 @@ def span_of(node: Token | Tree[Token], source: Source) -> Span:
 
 
 def _classify(token: Token, parser: InteractiveParser) -> None:
-    choices = parser.choices()  # type: ignore[no-untyped-call]
-    if "UNIT" in choices and token.lower() in UNITS and _accepts(parser, "UNIT"):
+    if token.lower() in UNITS and _accepts(parser, "UNIT"):
         token.type = "UNIT"
-    elif token.type not in choices and "NAME" in choices and token.isalpha() and token not in _RESERVED:
+    elif (
+        token.isalpha()
+        and token not in _RESERVED
+        and not _accepts(parser, token.type)
+        and _accepts(parser, "NAME")
+    ):
         token.type = "NAME"
 
 

@@ -1,153 +1,108 @@
-"""The search for situational conflicts: a history that has broken no rule, and that no future completes.
+"""The search for situational conflicts: which sets of causes to try, and how far to go.
 
-The causes of a conflict are firings in the history. For a set of causes, the solver proposes a history and
-then looks for a future. If there is one, it becomes a plan, with its times measured from the causes, and
-the next history must defeat every plan so far. When no history can, those causes never conflict.
+A cause is one firing of a rule or relation in the history. The first is the rule in question, at the present.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from legos_py.analysis import Analyzer, Options
-from legos_py.analysis.analyzer import Finding
+from legos_py.analysis import Options
 from legos_py.logic.source import Undecided
-from legos_py.logic.syntax import FALSE, TRUE, Expr, Quantifier, conjunction, constant, disjunction, stamp
-from legos_py.logic.theory import EventType, Statement
+from legos_py.logic.syntax import TRUE, Expr, disjunction
 from legos_py.sleec.clashes import Clashes, Partner
-from legos_py.sleec.essence import NOTHING, Essence
-from legos_py.sleec.history import Instant, Past, Planned, Whole, ahead, instants, pinned
-from legos_py.sleec.model import INSTANT, Clause, Demand, Document, Lasts, called_for, parts
-from legos_py.sleec.reach import Reach, Slice
-from legos_py.sleec.terms import both, either, literal, negation, operation, plus
-from legos_py.sleec.translation import measure_event, vocabulary
+from legos_py.sleec.essence import Essence
+from legos_py.sleec.futures import MAX_CAUSES, Allowance, Futures, Situation, time_of
+from legos_py.sleec.model import Clause, Document
+from legos_py.sleec.reach import Reach
+from legos_py.sleec.terms import both, either, operation
 from legos_py.smt import Backend
-from legos_py.solver.driver import Goal
-
-MAX_CAUSES = 6
-# Unless the user sets the bound, this many histories may be proposed for one, two and three causes.
-_PROPOSALS = (30, 40, 16)
-_PROPOSALS_FOR_A_GUESS = 3
-# Room in the past for a window whose length is a measure.
-_LONGEST_READING = 10**10
-
-
-class Situation(NamedTuple):
-    history: tuple[Instant, ...]  # the rule fires at its last instant
-    owners: frozenset[str]  # rules and relations that leave it no future
 
 
 class NoneFound(NamedTuple):
     causes: int | None  # no situation has this many causes or fewer; None if there is none of any size
 
 
-class _Unfinished(Undecided):
-    pass
-
-
-class _Scope(NamedTuple):
-    causes: Sequence[Clause]  # the first fires at the present
-    future: Slice
-    history: Slice
-    measures: frozenset[str]
-
-
-class _Branch(NamedTuple):
-    """The conflicts that use all the `needed` rules in the future, and none but the `allowed` ones."""
-
-    needed: frozenset[str]
-    allowed: frozenset[str]
-    facts: list[Expr]  # about the history: what was given, and that each plan so far fails
+_GUESS = Allowance(3, 1_000_000)
+_USUAL = Allowance(400, None)  # for one and two causes
+_EXTRA = Allowance(24, 1_000_000)  # for three, unless the user asks for them
+_UNLIMITED = Allowance(float("inf"), None)
 
 
 class Situations:
     def __init__(
         self, document: Document, reach: Reach, is_possible: Callable[[Expr], bool], options: Options
     ) -> None:
-        self._document, self._reach, self._options = document, reach, options
         essence = Essence(document, reach)
-        self._earlier, self._fresh = essence.document(fresh=False), essence.document(fresh=True)
-        self._ahead = Reach(self._fresh)
-        self._clashes = Clashes(self._earlier.clauses, self._ahead, is_possible)
-        every = [part for clause in document.clauses for part in parts(clause.response)]
-        limits = [limit for part in every if isinstance(part, Demand) for limit in (part.low, part.high)]
-        self._lead_in = sum(part.low is None for part in every if isinstance(part, Demand))
-        limits += [part.duration for part in every if isinstance(part, Lasts)]
-        lengths = [_LONGEST_READING if (n := literal(limit)) is None else abs(n) for limit in limits if limit]
-        self._offsets = {0, 1, *lengths, *(length + 1 for length in lengths)}
-        # Time has no other landmark, so the present can be any stamp that leaves the history enough room.
-        self._now = (MAX_CAUSES + self._lead_in) * (sum(lengths) + 1)
-        self._past = Past(document, constant(self._now))
-        self._whole = Whole(self._past)
-        self._proposals_left = 0.0
+        self._fresh = essence.document(fresh=True)
+        self._clashes = Clashes(essence.document(fresh=False).clauses, Reach(self._fresh), is_possible)
+        self._futures = Futures(document, self._fresh, options)
 
     def search(self, position: int, causes: int | None, backend: Backend) -> Situation | NoneFound:
         """For the rule at this position. With no bound on the causes, it goes as far as is cheap."""
         clashes, clause = self._clashes, self._fresh.rules[position - 1].clauses[0]
         if clashes.is_safe(clause):
             return NoneFound(None)
-        for chosen, hint in self._guesses(clause, causes or 2):
-            self._proposals_left = _PROPOSALS_FOR_A_GUESS
-            with suppress(_Unfinished):
-                if situation := self._exhaust(self._scope(chosen), hint, backend):
+        for chosen, hint in self._guesses(clause, causes or MAX_CAUSES):
+            with self._trying(_GUESS, backend):
+                if situation := self._futures.situation(chosen, hint, backend):
                     return situation
         # Demands that leave no choice can only clash in pairs.
         is_rigid = all(clashes.effects(one).is_rigid for one in (clause, *clashes.partners(clause)))
         sets: list[tuple[Clause, ...]] = [(clause,)]
-        for size in range(1, (causes or len(_PROPOSALS)) + 1):
-            self._proposals_left = _PROPOSALS[size - 1] if causes is None else float("inf")
-            try:
-                if 2 * len(sets) > self._proposals_left and size > 2:
-                    return NoneFound(size - 1)
-                for chosen in sets:
-                    if situation := self._exhaust(self._scope(chosen), self._necessary(chosen), backend):
-                        return situation
-            except _Unfinished:
-                if size == 1:
-                    raise
-                return NoneFound(size - 1)
+        self._futures.allowance = _UNLIMITED if causes else _USUAL
+        for size in range(1, (causes or 2) + 1):
+            if situation := self._among(sets, backend):
+                return situation
             sets = self._larger(sets)
-            if not sets or (is_rigid and size == 2):
+            if not sets or (is_rigid and size == 2) or clause.owner in self._futures.never_fire:
                 return NoneFound(None)
-        return NoneFound(causes or len(_PROPOSALS))
+        if causes is None:
+            with self._trying(_EXTRA, backend):
+                return self._among(sets, backend) or NoneFound(3)
+        return NoneFound(causes or 2)
 
-    @cached_property
-    def _analyzer(self) -> Analyzer:
-        document, whole = self._document, self._whole
-        theory = vocabulary(document, [*document.events, *map(ahead, document.events)])
-        marks = {_mark(n): EventType(_mark(n), {}, auxiliary=True) for n in range(1, MAX_CAUSES)}
-        formulas = {
-            item.key: conjunction(map(self._past.obeyed, item.clauses))
-            for item in (*document.rules, *document.relations)
-        }
-        for item in (*self._fresh.rules, *self._fresh.relations):
-            formulas[ahead(item.key)] = conjunction(_kept(whole, clause) for clause in item.clauses)
-        statements = [Statement("requirement", name, formula) for name, formula in formulas.items()]
-        theory = theory._replace(
-            events={**theory.events, **marks}, requirements=(*statements, *theory.requirements)
-        )
-        return Analyzer(theory, self._options)
+    @contextmanager
+    def _trying(self, allowance: Allowance, backend: Backend) -> Iterator[None]:
+        """For optional work: it ends quietly when the allowance does, but not at a timeout."""
+        self._futures.allowance = allowance
+        try:
+            yield
+        except Undecided:
+            backend.deadline.remaining()
+
+    def _among(self, sets: list[tuple[Clause, ...]], backend: Backend) -> Situation | None:
+        found = (self._futures.situation(chosen, self._necessary(chosen), backend) for chosen in sets)
+        return next(filter(None, found), None)
 
     def _guesses(self, clause: Clause, bound: int) -> Iterator[tuple[tuple[Clause, ...], Expr]]:
         """Likely situations, with a short history in which the causes fire together."""
-        is_recent = negation(self._past.some(INSTANT, None, constant(self._now - self._lead_in - 1)))
-        opponents = self._clashes.opponents(clause) if bound > 1 else []
-        for partner in opponents:
-            if partner.clause.owner != clause.owner:
-                yield (clause, partner.clause), both(self._together(partner), is_recent)
-        if self._lead_in:
+        is_recent = self._futures.is_recent()
+        opponents = [p for p in self._clashes.opponents(clause) if p.clause.owner != clause.owner]
+        groups = [[partner] for partner in opponents]
+        if len(opponents) > 1 and not self._clashes.effects(clause).is_rigid:
+            groups.append(opponents[: MAX_CAUSES - 1])
+        for group in groups:
+            if len(group) < bound:
+                hints = [self._together(partner, number) for number, partner in enumerate(group, 1)]
+                yield (clause, *(partner.clause for partner in group)), both(*hints, is_recent)
+        if self._futures.lead_in:
             yield (clause,), both(self._necessary((clause,)), is_recent)
 
-    def _together(self, partner: Partner) -> Expr:
-        past = self._past
-        return both(operation("=", _time_of(1), past.now), past.condition(partner.hint, past.now))
+    def _together(self, partner: Partner, number: int = 1) -> Expr:
+        past = self._futures.past
+        return both(operation("=", time_of(number), past.now), past.condition(partner.hint, past.now))
 
     def _necessary(self, causes: tuple[Clause, ...]) -> Expr:
         """What must be true if these causes, and no fewer, leave no future."""
-        clashes, past, now, (clause, *others) = self._clashes, self._past, self._past.now, causes
+        clashes, past, now, (clause, *others) = (
+            self._clashes,
+            self._futures.past,
+            self._futures.past.now,
+            causes,
+        )
         opponents = clashes.opponents(clause)
         if not others:
             bans = [
@@ -167,141 +122,5 @@ class Situations:
         for chosen in sets:
             for partner in (partner for member in chosen for partner in self._clashes.partners(member)):
                 larger[tuple(sorted(map(id, (*chosen, partner))))] = (*chosen, partner)
-        return list(larger.values())
-
-    def _scope(self, causes: Sequence[Clause]) -> _Scope:
-        future = self._ahead.slice(event for cause in causes for event in called_for(cause.response))
-        future = future._replace(clauses=tuple(c for c in future.clauses if c.response != NOTHING))
-        banned = [part.event for c in (*causes, *future.clauses) for part in _demands(c) if not part.wanted]
-        history = self._reach.slice(
-            [*(cause.trigger.event for cause in causes), *banned, *sorted(future.events)]
-        )
-        return _Scope(causes, future, history, frozenset(history.measures))
-
-    def _exhaust(self, scope: _Scope, given: Expr, backend: Backend) -> Situation | None:
-        """A situation with these causes in which `given` is true, or None if there is none."""
-        rules = frozenset(scope.future.owners)
-        branches = [_Branch(frozenset(), rules, [given])] if given != FALSE else []
-        while branches:
-            if self._proposals_left <= 0:
-                raise _Unfinished(
-                    "the search for a situation did not settle; a bound on the causes lets it go on"
-                )
-            self._proposals_left -= 1
-            needed, allowed, facts = branches[-1]
-            if (proposed := self._propose(scope, facts, needed, backend)) is None:
-                branches.pop()
-                continue
-            history, times = proposed
-            happened = pinned(self._past, history, scope.history.events, self._now)
-            own, *others = (
-                self._whole.holds(c.response, constant(t)) for c, t in zip(scope.causes, times, strict=True)
-            )
-            finding = self._solve(scope, both(happened, own, *others), map(ahead, allowed), backend)
-            if finding.trace is not None:
-                future = [
-                    at
-                    for at in instants(finding.trace, self._document, scope.measures)
-                    if at.time >= self._now
-                ]
-                facts += [negation(self._works(scope, plan, allowed)) for plan in self._plans(future, times)]
-                continue
-            used = {name for name in allowed if ahead(name) in (finding.core or ())}
-            # Is there a future once the first cause is waived? If not, other rules are to blame.
-            core = (
-                self._solve(scope, both(happened, *others), map(ahead, used), backend).core
-                if others and used - needed
-                else None
-            )
-            if core is None:
-                shifted = tuple(at._replace(time=at.time - history[0].time) for at in history)
-                return Situation(shifted, frozenset({*used, *(cause.owner for cause in scope.causes)}))
-            blamed = sorted(name for name in used - needed if ahead(name) in core)
-            branches[-1:] = [_Branch(needed.union(blamed), allowed, facts)]
-            branches += [
-                _Branch(needed.union(blamed[:n]), allowed - {name}, [*facts]) for n, name in enumerate(blamed)
-            ]
-        return None
-
-    def _propose(
-        self, scope: _Scope, facts: list[Expr], needed: frozenset[str], backend: Backend
-    ) -> tuple[list[Instant], list[int]] | None:
-        """A history in which the causes fire and all but the first have a future, and when they fire."""
-        past, now, (rule, *others) = self._past, self._past.now, scope.causes
-        facts = [past.occurs(rule.trigger, now, now), *facts]
-        for number, cause in enumerate(others, 1):
-            time = _time_of(number)
-            facts += [past.occurs(cause.trigger, time, time), self._whole.holds(cause.response, time)]
-            if cause.owner == rule.owner:
-                facts.append(operation("<", time, now))
-            facts += [operation("<", _time_of(n), time) for n in range(1, number) if others[n - 1] is cause]
-        formula = conjunction(facts)
-        for number in range(1, len(scope.causes)):
-            formula = Quantifier("exists", f"cause{number}", _mark(number), formula)
-        trace = self._solve(scope, formula, [*scope.history.owners, *map(ahead, needed)], backend).trace
-        if trace is None:
-            return None
-        self._reach.confirm(trace, scope.history)
-        seen = [at for at in instants(trace, self._document, scope.measures) if at.time <= self._now]
-        times = [next(at.time for at in seen if _mark(n) in at.events) for n in range(1, len(scope.causes))]
-        history = [
-            at._replace(events=tuple(e for e in at.events if e in scope.history.events)) for at in seen
-        ]
-        return history, [self._now, *times]
-
-    def _solve(self, scope: _Scope, formula: Expr, rules: Iterable[str], backend: Backend) -> Finding:
-        finding = self._analyzer.satisfy(
-            formula, Goal(), backend, {*rules, *map(measure_event, scope.measures)}
-        )
-        if finding.answer == "unknown":
-            raise Undecided(finding.outcome.reason)
-        return finding
-
-    def _plans(self, future: list[Instant], times: list[int]) -> list[dict[Expr, Instant]]:
-        """The future measured from each cause, and with each instant measured from its likeliest cause."""
-        now = self._past.now
-
-        def term(at: Instant, cause: int) -> Expr:
-            start = _time_of(cause) if cause else now
-            return now if at.time == self._now else plus(start, constant(at.time - times[cause]))
-
-        def likeliest(at: Instant) -> int:
-            return max(range(len(times)), key=lambda cause: (at.time - times[cause] in self._offsets, cause))
-
-        choices = [[term(at, cause) for at in future] for cause in range(len(times))]
-        choices.append([term(at, likeliest(at)) for at in future])
-        return [dict(zip(terms, future, strict=True)) for terms in dict.fromkeys(map(tuple, choices))]
-
-    def _works(self, scope: _Scope, plan: dict[Expr, Instant], rules: frozenset[str]) -> Expr:
-        frame = Planned(self._past, plan)
-        times = [self._past.now, *map(_time_of, range(1, len(scope.causes)))]
-        met = [frame.holds(cause.response, time) for cause, time in zip(scope.causes, times, strict=True)]
-        return both(
-            frame.is_in_order(),
-            *met,
-            *[_kept(frame, clause) for clause in scope.future.clauses if clause.owner in rules],
-        )
-
-
-def _kept(frame: Whole, clause: Clause) -> Expr:
-    """The response holds wherever the future fires the clause."""
-
-    def fails(time: Expr) -> Expr:
-        return both(
-            frame.condition(clause.trigger.condition, time), negation(frame.holds(clause.response, time))
-        )
-
-    return negation(frame.future(clause.trigger.event, None, None, fails))
-
-
-def _demands(clause: Clause) -> Iterator[Demand]:
-    return (part for part in parts(clause.response) if isinstance(part, Demand))
-
-
-def _mark(number: int) -> str:
-    """An event that shows in a trace when the cause with this number fires."""
-    return f"cause {number}"
-
-
-def _time_of(number: int) -> Expr:
-    return stamp(f"cause{number}")
+        # Different rules conflict more often than two firings of one.
+        return sorted(larger.values(), key=lambda chosen: -len({cause.owner for cause in chosen}))

@@ -155,7 +155,7 @@ class Frame:
                 )
                 return (either if truth else both)(self.holds(first, time, truth), rest)
             case Cases(cases):
-                formula = TRUE if truth else FALSE
+                formula: Expr = constant(truth)
                 for condition, inner in cases:
                     applies = self.condition(condition, time)
                     formula = both(implies(applies, self.holds(inner, time, truth)), either(applies, formula))

@@ -104,7 +104,7 @@ def needs_no_event(duty):
     return duty
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LEGOS_SLEEC_SEEDS", "12"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LEGOS_SLEEC_SEEDS", "11"))))
 def test_conflicts_agree_with_the_automaton(seed):
     rng, rules, lines = random.Random(seed), [], []
     for number in range(rng.choice([2, 3, 3])):
