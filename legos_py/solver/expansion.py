@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
-from legos_py.smt import Scalar, text
+from legos_py.smt import Deadline, Scalar, text
 from legos_py.solver.compiled import Code
 from legos_py.solver.problem import Node, Relation
 
@@ -14,16 +14,20 @@ SymbolicTables = Mapping[Relation, Sequence[tuple[str, Sequence[str]]]]
 
 
 class Expansion:
-    def __init__(self, tables: SymbolicTables, code: Code, name: Callable[[str, str], str]) -> None:
+    def __init__(
+        self, tables: SymbolicTables, code: Code, name: Callable[[str, str], str], deadline: Deadline
+    ) -> None:
         """`name` is given each node's text and sort, and returns that text or a symbol that equals it."""
         self._tables = tables
         self._code = code
         self._name = name
+        self._deadline = deadline
         self._known: dict[tuple[Node, tuple[str, ...], int], str] = {}
 
     def value(self, node: Node, args: tuple[str, ...], depth: int = 0) -> str:
         """`depth` is the number of enclosing quantifiers over values, which stay quantifiers."""
         if (node, args, depth) not in self._known:
+            self._deadline.remaining()
             self._known[node, args, depth] = self._name(self._expand(node, args, depth), node.sort)
         return self._known[node, args, depth]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from math import inf
 
 from legos_py.smt import Backend
 from legos_py.solver.compiled import Code
@@ -10,11 +11,13 @@ from legos_py.solver.problem import Problem
 from legos_py.solver.search import Refutation, Search
 from legos_py.solver.slots import Slots, grounding_cost
 from legos_py.solver.solution import Solution
+from legos_py.solver.unrolling import Unrolling, unrolling_cost
 
 # Most problems are done before the domain has grown for this many rounds; lemmas would only slow them down.
 _ROUNDS_BEFORE_INDUCTION = 10
 # About a third of a second.
 _STEPS_BEFORE_LOOSE = 2_000_000
+_STEPS_BEFORE_UNROLLING = 100_000
 _LARGEST_GROUNDING = 5_000_000
 
 
@@ -65,7 +68,15 @@ class Earliest(_Variant):
 
 
 class Latest(Earliest):
+    """Where formulas step to the next time point, that the last one has none is often the whole proof."""
+
     _induction = ">"
+
+    def share(self, lower: int, best: int | None) -> float:
+        is_stepping = (
+            self._problem.is_indexed and self._problem.finite and self._main.steps > _STEPS_BEFORE_UNROLLING
+        )
+        return 1 / 3 if best is None and is_stepping else super().share(lower, best)
 
 
 class Loose(_Variant):
@@ -113,6 +124,33 @@ class Grounding(Aide):
         return result if isinstance(result, Solution) else None
 
 
+class Unrolled(Aide):
+    """Tries traces of 3, 6, 12, ... time points."""
+
+    _length = 3
+    _unrolling: Unrolling | None = None
+    _cost: float | None = None
+
+    def share(self, lower: int, best: int | None) -> float:
+        if best is not None or self._main.steps < _STEPS_BEFORE_UNROLLING:
+            return 0
+        if self._cost is None:
+            self._cost = unrolling_cost(self._problem, self._length)
+        return 1 / 2 if self._cost <= min(_LARGEST_GROUNDING, self._main.steps) else 0
+
+    def advance(self, steps: int, lower: int, best: int | None) -> Solution | None:
+        before = self._backend.steps
+        if self._unrolling is None:
+            self._unrolling = Unrolling(self._problem, self._backend, self._code, self._length)
+            self.steps += int(self._cost or 0)
+        result = self._unrolling.solve(steps)
+        self.steps += self._backend.steps - before
+        if result is not None:
+            # A solution may still be too large for the bound; longer traces are then no better.
+            self._length, self._unrolling, self._cost = 2 * self._length, None, inf if result else None
+        return result if isinstance(result, Solution) else None
+
+
 def aides(main: Search, backend: Backend, code: Code) -> list[Aide]:
-    kinds: list[type[Aide]] = [Earliest, Latest, Loose, Grounding]
+    kinds: list[type[Aide]] = [Earliest, Latest, Loose, Grounding, Unrolled]
     return [kind(main, backend, code) for kind in kinds]

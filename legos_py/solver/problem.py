@@ -109,6 +109,11 @@ class Problem(NamedTuple):
     names: tuple[int, ...]  # the names that formulas spell out
     finite: bool = True  # whether induction over the trace is sound
     is_additive: bool = False  # no products or quotients, which lets the SMT solver use simpler methods
+    is_indexed: bool = False  # a place starts with the number of earlier time points
+
+    def events_used(self) -> list[Relation]:
+        used = {node.relation for node in self.nodes()}
+        return [relation for relation in self.relations if relation in used and relation is not self.points]
 
     def nodes(self) -> set[Node]:
         """Those that the goal and the requirements use."""

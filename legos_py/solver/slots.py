@@ -11,7 +11,7 @@ from itertools import pairwise
 from legos_py.smt import Backend
 from legos_py.solver.compiled import Code
 from legos_py.solver.expansion import Expansion, precedes
-from legos_py.solver.problem import Node, Problem, Relation, Row
+from legos_py.solver.problem import Node, Problem, Relation
 from legos_py.solver.solution import Solution
 from legos_py.solver.symbols import Model, Symbols
 
@@ -45,7 +45,7 @@ class Slots:
         self._symbols = symbols = Symbols(backend.solver(problem.is_additive))
         self._rows: dict[Relation, list[tuple[str, list[str]]]] = {}
         self._more_than: list[str] = []  # the i-th is true if more than i slots are taken
-        for relation in _relations_used(problem):
+        for relation in problem.events_used():
             rows = [
                 (symbols.fresh("p"), list(map(symbols.variable, relation.columns))) for _ in range(volume)
             ]
@@ -53,9 +53,8 @@ class Slots:
                 symbols.solver.add(f"(=> {next_present} (and {present} {precedes(relation, row, next_row)}))")
             self._rows[relation] = rows
             self._count([present for present, _ in rows])
-        expansion = Expansion(self._rows, code, self._define)
+        expansion = Expansion(self._rows, code, symbols.define, backend.deadline)
         for node in (problem.goal, *problem.requirements.values()):
-            backend.deadline.remaining()
             symbols.solver.add(expansion.value(node, ()))
 
     def solve(self, volume: int, steps: int) -> Solution | bool | None:
@@ -66,19 +65,10 @@ class Slots:
         answer = self._symbols.solver.check([within], steps)
         if not answer:
             return answer
-        model, points = Model(self._symbols), self._problem.points
-        tables: dict[Relation, list[Row]] = {
-            relation: [tuple(model[term] for term in row) for present, row in rows if model[present]]
-            for relation, rows in self._rows.items()
-        }
+        tables, points = Model(self._symbols).tables(self._rows), self._problem.points
         places = dict.fromkeys(row[relation.data :] for relation, rows in tables.items() for row in rows)
         tables[points] = list(places) or [(0,) * len(points.columns)]
         return Solution(tables, dict.fromkeys(self._problem.constants, 0))
-
-    def _define(self, term: str, sort: str) -> str:
-        name = self._symbols.fresh("e", sort)
-        self._symbols.solver.add(f"(= {name} {term})")
-        return name
 
     def _count(self, taken: list[str]) -> None:
         """Add one unary number to the total."""
@@ -90,8 +80,3 @@ class Slots:
             for j, these in enumerate(["true", *taken]):
                 if 0 < i + j <= len(self._more_than):
                     self._symbols.solver.add(f"(=> (and {earlier} {these}) {self._more_than[i + j - 1]})")
-
-
-def _relations_used(problem: Problem) -> list[Relation]:
-    used = {node.relation for node in problem.nodes()}
-    return [relation for relation in problem.relations if relation.counted and relation in used]

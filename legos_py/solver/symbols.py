@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from legos_py.smt import Scalar, Solver, text
-from legos_py.solver.problem import Column
+from legos_py.solver.expansion import SymbolicTables
+from legos_py.solver.problem import Column, Relation, Row
 
 
 class Symbols:
@@ -21,6 +22,12 @@ class Symbols:
         self._count += 1
         name = f"{prefix}{self._count}"
         self.solver.declare(name, sort)
+        return name
+
+    def define(self, term: str, sort: str) -> str:
+        """A symbol that equals the term."""
+        name = self.fresh("e", sort)
+        self.solver.add(f"(= {name} {term})")
         return name
 
     def variable(self, column: Column) -> str:
@@ -88,3 +95,9 @@ class Model(dict[str, Scalar]):
             value = shape[1] if shape[0] is None else self[shape[0]] + shape[1]
         self[term] = value
         return value
+
+    def tables(self, rows: SymbolicTables) -> dict[Relation, list[Row]]:
+        return {
+            relation: [tuple([self[term] for term in row]) for present, row in table if self[present]]
+            for relation, table in rows.items()
+        }

@@ -100,7 +100,7 @@ class World(dict[tuple[Node, Row], Scalar]):
                 ]
                 for relation, rows in self.tables.items()
             }
-            self._expansion = Expansion(tables, self._code, self._inline)
+            self._expansion = Expansion(tables, self._code, self._inline, self._backend.deadline)
         body = self._expansion.body(node, [*map(typed, args, node.parameters), "v0"], 1)[0]
         return self._backend.find(
             "v0", column.sort, text.all_of([*text.within("v0", column.low, column.high), body])

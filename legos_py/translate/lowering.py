@@ -77,6 +77,7 @@ class Lowering:
             points=self.encoding.points,
             constants=(ORIGIN, BEYOND) if has_free_numbers else (ORIGIN,),
             names=tuple(sorted(frozenset[int]().union(*(part.strings for part in parts)))),
+            is_indexed=self.encoding.clock[0] == "index",
             is_additive=not any(part.has_products for part in parts),
         )
 
