@@ -23,6 +23,7 @@ from legos_py.contracts.folding import (
     renamed_apart,
 )
 from legos_py.evaluate import Evaluator
+from legos_py.evaluate.evaluator import Occurrence
 from legos_py.logic.sorts import NAT, Value
 from legos_py.logic.source import InternalError
 from legos_py.logic.syntax import (
@@ -209,28 +210,20 @@ def broken_clauses(contract: Agreement, run: Trace) -> tuple[str, ...]:
             culprits = [
                 f"effect {point + 1}, {show_event(run[point].events[0], theory)}"
                 + (f" at time {run[point].time}" if reads(clause, STAMP) else "")
-                for point in _culprits(negated(formula), evaluator)
+                for point in _culprits(negated(formula), evaluator, run)
             ]
             blame = f" Broken by {' and '.join(culprits)}." if culprits else " This does not hold."
             broken.append(sentence(clause) + blame)
     return tuple(broken)
 
 
-def _culprits(formula: Expr, evaluator: Evaluator) -> list[int]:
+def _culprits(formula: Expr, evaluator: Evaluator, run: Trace) -> list[int]:
     """The places of witnesses for the leading existentials of a true formula."""
-    chain: list[Quantifier] = []
-    body = formula
-    while inner := next(filter(None, map(as_existential, operands("and", body))), None):
-        chain.append(inner)
-        body = all_of(
-            [*(part for part in operands("and", body) if as_existential(part) != inner), inner.body]
-        )
-    places = []
-    for wanted in chain:
+    found: dict[str, Occurrence] = {}
+    while inner := next(filter(None, map(as_existential, operands("and", formula))), None):
         # Asking for a number lets the evaluator join, where it would try each object in turn.
-        claim = all_of([body, Op("=", (Var("place", NAT), position(wanted.name)))])
-        for binder in reversed(chain):
-            claim = replace(binder, body=claim)
-        places.append(evaluator.witness(Quantifier("exists", "place", NAT, claim), 0, {}))
-        body = all_of([Op("=", (position(wanted.name), constant(places[-1]))), body])
-    return sorted(set(places))
+        placed = replace(inner, body=all_of([inner.body, Op("=", (Var("place", NAT), position(inner.name)))]))
+        place = evaluator.witness(Quantifier("exists", "place", NAT, placed), 0, dict(found))
+        (event,) = run[place].events
+        found[inner.name], formula = Occurrence(place, event.name, event.values), inner.body
+    return sorted({occurrence.point for occurrence in found.values()})

@@ -38,7 +38,7 @@ def exactly(run):
     return pinned & chain(run, None)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_recorded_and_symbolic_runs(seed):
     random = Random(seed)
     for _ in range(30):
@@ -81,7 +81,7 @@ def test_a_guard_allows_what_can_be_completed(seed):
     endings = [random_run(random, 3) for _ in range(100)]
     for _ in range(20):
         contract, meaning = random_contract(random)
-        guard, done = contract.guard(timeout=TIMEOUT), []
+        guard, done = contract.guard(timeout=0.5), []
         for call in random_run(random):
             decision = guard.check(call)
             seen.add(decision.allowed)

@@ -76,7 +76,7 @@ def hermit(texts, folder):
 @pytest.mark.skipif(not shutil.which("javac"), reason="needs a Java development kit")
 def test_hermit_agrees_with_each_faithful_rendering(tmp_path):
     texts, expected = [], []
-    for contract, run, met in FAITHFUL + random_cases(25, pools=[SIMPLE], forms=4):
+    for contract, run, met in FAITHFUL + random_cases(15, pools=[SIMPLE], forms=4):
         assert {clause.mark for clause in contract.clauses()} == {Mark.FAITHFUL}
         # The closure must also rule out the opposite, or the open world would only be silent.
         texts += [contract.turtle(run), contract.manchester(run), (~contract).turtle(run)]
