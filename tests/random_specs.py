@@ -2,13 +2,17 @@
 
 import sys
 from collections import Counter
+from contextlib import contextmanager
 from random import Random
+from unittest.mock import patch
 
 from exhaustive import LAST_STAMP, LENGTH, least_volume
 
 import legos_py as legos
 from legos_py.logic.syntax import Op
+from legos_py.solver.portfolio import Earliest, Grounding, Latest, Loose, Unrolled
 
+AIDES = (Earliest, Latest, Loose, Grounding, Unrolled)
 UNARY = ("prev", "next", "once", "eventually", "historically", "always")
 RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
 DOMAINS = {"bit": "int[0, 1]", "int": "int", "nat": "nat", "S": "S", "bool": "bool"}
@@ -22,6 +26,8 @@ class Generator:
         self.steps = random.random() < 0.4
         self.aggregates = aggregates and random.random() < 0.35
         self.count = 0
+        # Without temporal operators, bounding the events' stamps bounds the trace.
+        self.objects_only = False
 
     def specification(self):
         points = [f"p{n}" for n in range(LENGTH + 1)]
@@ -37,6 +43,12 @@ class Generator:
         ]
         return "\n".join(lines)
 
+    def specification_over_objects(self):
+        self.objects_only, self.metric, self.steps = True, True, False
+        early = " and ".join(f"(forall e in {event}. e.time < {LENGTH})" for event in "ABC")
+        lines = self.specification().split("\n")
+        return "\n".join(["time strict", lines[1], f"requirement early: {early}", *lines[4:]])
+
     def pick(self, *options):
         return options[self.random.randint(0, len(options) - 1)]
 
@@ -44,6 +56,11 @@ class Generator:
         if self.random.random() < 0.08:
             key = self.pick("a.x = b.x", "@a = @b")
             return f"forall a in B, b in B. {key} -> a = b"
+        if self.objects_only:
+            event = self.pick("A", "B", "B", "C")
+            name, scope = self.bind({}, event)
+            body = self.formula(self.random.randint(0, 3), scope)
+            return f"{self.pick('forall', 'exists')} {name} in {event}. at {name}. {body}"
         outer = self.pick("always", "eventually", "eventually", "initially", "not always")
         return f"{outer} {self.formula(self.random.randint(1, 4), {})}"
 
@@ -65,7 +82,8 @@ class Generator:
         def sub(inner=scope):
             return self.formula(depth - self.pick(1, 1, 2), inner)
 
-        match self.pick("not", "and", "binary", "unary", "unary", "span", "value", "object", "at"):
+        temporal = () if self.objects_only else ("unary", "unary", "span", "value")
+        match self.pick("not", "and", "binary", "object", "at", *temporal):
             case "not":
                 return f"(not {sub()})"
             case "and":
@@ -81,7 +99,7 @@ class Generator:
                 name, inner = self.bind(scope, kind)
                 return f"({self.pick('forall', 'exists')} {name}: {DOMAINS[kind]}. {sub(inner)})"
             case "object":
-                event = self.pick("A", "B", "B", "C", "time")
+                event = self.pick("A", "B", "B", "C", "B" if self.objects_only else "time")
                 name, inner = self.bind(scope, event)
                 return f"({self.pick('forall', 'exists')} {name} in {event}. {sub(inner)})"
         owners = among(scope, "A", "B", "C", "time")
@@ -166,14 +184,39 @@ def compare_with_exhaustive_search(text, random):
     return result
 
 
+@contextmanager
+def aide_first(kind):
+    """Small problems never wake the searches that help the main one, so give this one a head start."""
+    if kind is None:
+        yield
+        return
+    calls = Counter()
+
+    def share(aide, lower, best):
+        calls[aide] += 1
+        aide._main.steps = max(aide._main.steps, 10**7)
+        if calls[aide] > 30:
+            return 0
+        return own_share(aide, lower, best) if kind in (Grounding, Unrolled) else best is None
+
+    own_share = kind.share
+    with (
+        patch.object(kind, "share", share),
+        patch("legos_py.solver.driver.aides", lambda *args: [kind(*args)]),
+    ):
+        yield
+
+
 def main(count, first=0):
     """The long run: `python tests/random_specs.py COUNT [FIRST_SEED]`."""
     tally = Counter()
     for seed in range(first, first + count):
         random = Random(seed)
-        text = Generator(random).specification()
+        generator = Generator(random)
+        text = generator.specification_over_objects() if seed % 5 == 0 else generator.specification()
         try:
-            tally[compare_with_exhaustive_search(text, random).answer] += 1
+            with aide_first(AIDES[seed % 7] if seed % 7 < len(AIDES) else None):
+                tally[compare_with_exhaustive_search(text, random).answer] += 1
         except Exception as error:
             tally["FAILED"] += 1
             sys.stdout.write(f"seed {seed}: {error!r:.200}\n{text}\n")

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from random_specs import UNARY, Generator, compare_with_exhaustive_search
+from random_specs import AIDES, UNARY, Generator, aide_first, compare_with_exhaustive_search
 
 
 @pytest.mark.parametrize("aggregates", [False, True])
@@ -23,3 +23,16 @@ def test_each_operator_in_each_polarity_and_reading_of_time(operator, polarity, 
     subject = f"{polarity}({left} {operator}{generator.interval()} {generator.formula(1, {})})"
     question = f"scenario question: eventually ({generator.formula(1, {})} and {subject})"
     compare_with_exhaustive_search("\n".join([strict, *declarations, question]), random)
+
+
+@pytest.mark.parametrize("aide", AIDES)
+@settings(max_examples=40)
+@given(random=st.randoms(use_true_random=True))
+def test_each_helping_search_agrees_too(aide, random):
+    generator = Generator(random)
+    generator.steps |= aide.__name__ == "Unrolled"
+    text = (
+        generator.specification_over_objects() if aide.__name__ == "Grounding" else generator.specification()
+    )
+    with aide_first(aide):
+        compare_with_exhaustive_search(text, random)
