@@ -42,7 +42,7 @@ def command(
 ) -> None:
     """Ask about MonPoly's policies: can they be kept, can one be violated, do some imply another?
 
-    With only --rule and --violation: can all be kept? With only a --check option: can that policy be violated?
+    With only --rule and --violation: can all be kept? With only a --check option: can it be violated?
     With both: can it be violated while the others are kept?
     """
     from legos_py.monitor.questions import Reading, ask

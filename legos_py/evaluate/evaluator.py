@@ -31,7 +31,9 @@ class Evaluator:
         self._store = Store(events)
         self._store.extend((point.time, [(e.name, e.values) for e in point.events]) for point in trace)
         self.stamps = self._store.stamps
-        self._normaliser = Normaliser(events)
+        self._normaliser = Normaliser(
+            events, {name for name, table in self._store.tables.items() if not table}
+        )
         self._planner = Planner(self._store, events, lambda: backend, lambda: backend.deadline.remaining())
         self._tests: dict[int, tuple[Expr, Function]] = {}
 

@@ -7,7 +7,8 @@ and constants.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from legos_py.logic.extended import GROUPINGS, Grouping
@@ -48,14 +49,19 @@ class Node:
     the variables; group: the operator and the default. Others have none.
     """
 
-    __slots__ = ("args", "data", "free", "op", "sort")
+    __slots__ = ("args", "data", "free", "may_fail", "op", "sort")
 
     def __init__(
         self, op: str, args: Sequence[Node] = (), data: Any = None, hides: Iterable[str] = NOTHING
     ) -> None:
         self.op, self.args, self.data = op, args, data
         self.sort: Sort | None = None
-        self.free: Names = NOTHING.union(*[arg.free for arg in args]).difference(hides)
+        free, may_fail = NOTHING, op == "call" and data.startswith("strict")
+        for arg in args:
+            free = free | arg.free if free else arg.free
+            may_fail |= arg.may_fail
+        self.free: Names = free.difference(hides) if hides else free
+        self.may_fail: bool = may_fail and op in ("call", "compare", "not")  # it divides by a variable
 
     def walk(self) -> Iterator[Node]:
         stack, seen = [self], set()
@@ -145,28 +151,35 @@ def range_of(node: Node) -> Node | None:
 
 
 class Normaliser:
-    def __init__(self, events: Mapping[str, EventType]) -> None:
-        self._events = events
+    def __init__(self, events: Mapping[str, EventType], absent: Container[str] = NOTHING) -> None:
+        """The `absent` events are known not to occur."""
+        self._events, self._absent = events, absent
+        self._variable = cache(variable)
         self._count = 0
 
     def columns(self, owner: str, event: str) -> list[Node]:
         """The variables that stand for an object."""
         fields = {} if event == POINTS else self._events[event].fields
-        return [variable(point_of(owner), NAT), *[variable(f"{owner}.{f}", s) for f, s in fields.items()]]
+        return [
+            variable(point_of(owner), NAT),
+            *[self._variable(f"{owner}.{f}", s) for f, s in fields.items()],
+        ]
 
     def node(self, expr: Expr, objects: Objects) -> Node:
+        if type(expr) is Op:
+            return self._operator(expr, objects)
+        if type(expr) is Field:
+            if expr.name == STAMP:
+                return Node("stamp", (self._variable(point_of(expr.owner), NAT),))
+            return self._variable(f"{expr.owner}.{expr.name}", expr.sort)
         match expr:
-            case Field(owner, name, sort):
-                if name == STAMP:
-                    return Node("stamp", (variable(point_of(owner), NAT),))
-                return variable(f"{owner}.{name}", sort)
-            case Op():
-                return self._operator(expr, objects)
             case Const(value):
                 return TRUE if value is True else FALSE if value is False else Node("const", data=value)
             case Var(name, sort):
-                return variable(name, sort)
+                return self._variable(name, sort)
             case Atom(event, args):
+                if event in self._absent:
+                    return FALSE
                 return self._atom(event, [self.node(arg, objects) for arg in args])
             case At(owner, body):
                 return self._at(variable(point_of(owner), NAT), self.node(body, objects))
@@ -175,6 +188,7 @@ class Normaliser:
             case Quantifier():
                 found = exists(*self.search(expr, objects))
                 return found if expr.op == "exists" else negated(found)
+        assert isinstance(expr, Aggregate)
         inner = {**objects, expr.name: expr.domain}
         names, body = self._objects(expr, self.node(expr.body, inner))
         return Node("aggregate", (self.node(expr.term, inner), body), (expr.op, names), names)
@@ -183,6 +197,8 @@ class Normaliser:
         """The variables and the body of `exists`, or of the negation of `forall`."""
         sort = expr.domain
         assert sort is not None
+        if sort in self._absent:
+            return [], FALSE
         body = self.node(expr.body, {**objects, expr.name: sort} if isinstance(sort, str) else objects)
         body = body if expr.op == "exists" else negated(body)
         if isinstance(sort, str):
@@ -311,11 +327,13 @@ def sometime(op: str, operand: Node, interval: Any) -> Node:
 def _limits(point: str, body: Node, outer: Names) -> Iterator[Limit]:
     """What the comparisons that `body` implies say about where in time an object lies."""
     for part in parts("and", body):
+        if point not in part.free:
+            continue
         if part.op == "exists":
             yield from _limits(point, part.args[0], outer)
             continue
         comparison = part.args[0] if part.op == "not" else part
-        if comparison.op != "compare" or comparison.data not in _MIRRORED or point not in comparison.free:
+        if comparison.op != "compare" or comparison.data not in _MIRRORED:
             continue
         op = (
             comparison.data

@@ -7,6 +7,7 @@ of the others becomes a source of rows. A conjunction is a join that takes tests
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from legos_py.evaluate import temporal, terms
@@ -21,6 +22,7 @@ Step = Callable[[Function], Function]  # runs what follows for each solution, un
 _TEMPORAL = frozenset({"prev", "next", "once", "eventually", "since", "until"})
 # Sources that usually give few rows come first.
 _RANK = {"compare": 0, "atom": 1, "occurs": 2, "group": 5} | dict.fromkeys(_TEMPORAL, 4)
+_SHORT_TRACE = 100
 _UNIT: tuple[Row] = ((),)
 
 
@@ -38,6 +40,7 @@ class Planner:
         self.scanned: set[Node] = set()  # operators that read their whole window from the store
         self.seen: dict[str, dict[Any, None]] = {}  # for some kinds of sort, all values in the trace
         self._noted = 0
+        self._is_lazy = 0 < store.end < _SHORT_TRACE
         self._memories: list[dict[Any, Any]] = []
         self._tests: dict[Node, Function] = {}
         self._sources: dict[tuple[Node, Names], Source] = {}
@@ -75,20 +78,47 @@ class Planner:
         best, best_rank = None, 9
         for part in pending:
             is_test = part.free <= bound
-            rank = (-2 if part.op in ("compare", "member") else -1) if is_test else _RANK.get(part.op, 3)
-            if part.op in ("compare", "not") and terms.may_fail(part):
+            if part.may_fail:
                 rank = 6  # after whatever might rule out a zero divisor
+            elif is_test:
+                rank = -2 if part.op in ("compare", "member") else -1
+            else:
+                rank = _RANK.get(part.op, 3)
             if rank < best_rank and (is_test or self.is_finite(part, bound)):
                 best, best_rank = part, rank
+                if rank == -2:
+                    break
         if best is not None:
             pending.remove(best)
         return best
+
+    def _step(self, part: Node, bound: Names) -> Step:
+        if not part.free <= bound:
+            return loop(*self.source(part, bound))
+        if part.op == "not":
+            fails = self.test(part.args[0])
+            return lambda then: lambda i, env: not fails(i, env) and then(i, env)
+        holds = self.test(part)
+        return lambda then: holds if then is succeed else lambda i, env: holds(i, env) and then(i, env)
+
+    def _later(self, make: Callable[[], Function]) -> Function:
+        """On a short trace most of a formula never runs, so it is planned only when it is reached."""
+        if not self._is_lazy:
+            return make()
+        made: list[Function] = []
+
+        def deferred(i: int, env: Environment) -> Any:
+            if not made:
+                made.append(make())
+            return made[0](i, env)
+
+        return deferred
 
     def steps(self, pending: list[Node], bound: Names) -> tuple[list[Step], Names]:
         """Takes out all conjuncts that can run, and says what they bind."""
         steps = []
         while (part := self._next(pending, bound)) is not None:
-            steps.append(_filter(self.test(part)) if part.free <= bound else loop(*self.source(part, bound)))
+            steps.append(self._step(part, bound))
             bound |= part.free
         return steps, bound
 
@@ -100,7 +130,12 @@ class Planner:
         It sees every value of the `wanted` variables, and some value of `first`.
         """
         pending = list(conjuncts)
-        steps, bound = self.steps(pending, bound)
+        steps = []
+        while (part := self._next(pending, bound)) is not None:
+            steps.append(self._step(part, bound))
+            bound |= part.free
+            if self._is_lazy and pending and part.op in ("atom", "occurs"):
+                return chain(steps, self._later(partial(self.search, pending, bound, wanted, then, first)))
         if pending:
             from legos_py.evaluate.unbound import search_unbound
 
@@ -122,7 +157,9 @@ class Planner:
                 operand = self.test(node.args[0])
                 return lambda i, env: not operand(i, env)
             case "and" | "or":
-                return _junction(node.op, [self.test(arg) for arg in sorted(node.args, key=_is_costly)])
+                first, *others = sorted(node.args, key=_is_costly)
+                later = [self._later(partial(self.test, arg)) for arg in others]
+                return _junction(node.op, [self.test(first), *later])
             case "exists":
                 conjuncts = parts("and", node.args[0])
                 found = self.search(conjuncts, node.free, (), succeed)
@@ -172,7 +209,7 @@ class Planner:
         return temporal.source(self, node, bound)
 
     def solutions(self, node: Node, bound: Names, names: Sequence[str]) -> Function:
-        """All values of `names` in solutions of any formula. Raises `Undecided` if there is no end to them."""
+        """All values of `names` that solve any formula. Raises `Undecided` if there is no end to them."""
         key, pick = f" rows {id(node)}", picker(names)
 
         def note(i: int, env: Environment) -> bool:
@@ -215,7 +252,7 @@ class Planner:
     def history(self, operator: Node, operand: Node) -> History:
         """An index of a formula that is finite without any values given."""
         if (operator, operand) not in self.histories:
-            ahead = self.store if operand.op == "atom" else None
+            ahead = (self.store, operand.data) if operand.op == "atom" else None
             self.histories[operator, operand] = History(*self.source(operand, NOTHING), ahead)
         return self.histories[operator, operand]
 
@@ -279,29 +316,44 @@ def reordered(source: Source, names: Sequence[str]) -> Function:
     return lambda i, env: [pick(row) for row in rows(i, env)]
 
 
-def _filter(holds: Function) -> Step:
-    return lambda then: holds if then is succeed else lambda i, env: holds(i, env) and then(i, env)
-
-
 def loop(names: Sequence[str], rows: Function) -> Step:
+    a, b, c, *_ = (*names, "", "", "")
+
+    # The hottest code there is: assigning in the loop's head takes a fifth of the time of `update`.
     def step(then: Function) -> Function:
-        def each(i: int, env: Environment) -> bool:
-            for row in rows(i, env):
-                env.update(zip(names, row))  # noqa: B905 - `strict` costs a tenth of the time
+        def one(i: int, env: Environment) -> bool:
+            for (env[a],) in rows(i, env):  # noqa: SIM110
                 if then(i, env):
                     return True
             return False
 
-        return each
+        def two(i: int, env: Environment) -> bool:
+            for env[a], env[b] in rows(i, env):  # noqa: SIM110
+                if then(i, env):
+                    return True
+            return False
+
+        def three(i: int, env: Environment) -> bool:
+            for env[a], env[b], env[c] in rows(i, env):  # noqa: SIM110
+                if then(i, env):
+                    return True
+            return False
+
+        def many(i: int, env: Environment) -> bool:
+            for row in rows(i, env):
+                env.update(zip(names, row, strict=True))
+                if then(i, env):
+                    return True
+            return False
+
+        return (one, two, three)[len(names) - 1] if 0 < len(names) < 4 else many
 
     return step
 
 
 def _is_costly(node: Node) -> int:
     node = node.args[0] if node.op == "not" else node
-    return (
-        2 if node.op == "compare" and terms.may_fail(node) else node.op not in ("compare", "atom", "member")
-    )
+    return 2 if node.may_fail else node.op not in ("compare", "atom", "member")
 
 
 def _junction(op: str, tests: Sequence[Function]) -> Function:

@@ -56,7 +56,8 @@ class Store:
 
     def forget(self, before: int) -> None:
         for table in self.tables.values():
-            for point in [point for point in table if point < before]:
+            points = list(table)
+            for point in points[: bisect_left(points, before)]:
                 del table[point]
         del self.stamps[: before - self.start]
         self.start = before
@@ -109,8 +110,8 @@ class Store:
 class History:
     """For each row of values, the time points before `filled` at which a formula holds of it."""
 
-    def __init__(self, names: Sequence[str], rows: Function, ahead: Store | None) -> None:
-        """With `ahead`, the rows are cheap and final, and all that the store has are read at once."""
+    def __init__(self, names: Sequence[str], rows: Function, ahead: tuple[Store, str] | None) -> None:
+        """With `ahead`, the rows come straight from that event, and all in the store are read at once."""
         self.names = names
         self.points: dict[Row, list[int]] = {}
         self.filled = 0
@@ -129,9 +130,12 @@ class History:
 
     def fill(self, last: int) -> None:
         rows, points, indexes = self._rows, self.points, self._indexes.values()
-        end = last + 1 if self._ahead is None else self._ahead.end
+        end = last + 1 if self._ahead is None else self._ahead[0].end
+        new: Iterable[int] = range(self.filled, end)
+        if self._ahead is not None:
+            new = filter(self._ahead[0].tables[self._ahead[1]].__contains__, new)
         env: Environment = {}
-        for point in range(self.filled, end):
+        for point in new:
             if table := rows(point, env):
                 self._marks.append(point)
                 self._tables.append(table)

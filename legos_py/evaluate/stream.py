@@ -143,13 +143,18 @@ class _Watch:
         store, name, anchor = self._planner.store, self.case.name, self.case.anchor
         names, rows = plan.names, plan.rows
         env: dict[str, Any] = {}
+        points: Iterable[int] = range(self.next, end)
+        for part in parts("and", plan.node):
+            if part.op == "atom":
+                points = filter(store.tables[part.data].__contains__, points)
+                break
         i = 0
         try:
-            for i in range(self.next, end):
+            for i in points:
                 env[anchor] = i
                 if table := rows(i, env):
                     time = store.stamps[i - store.start]
-                    for row in sorted(table):
+                    for row in sorted(table) if len(table) > 1 else table:
                         found.append(Report(name, status, i, time, dict(zip(names, row, strict=True))))
         except Undecided as error:
             raise InputError.at(None, f"{name}, at time point {i} (time {store.stamp(i)}): {error}") from None

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING
 
 from legos_py.evaluate.nodes import NOTHING, Names, Node, negated, parts
 from legos_py.evaluate.store import Environment, Function, History, Row, picker
-from legos_py.logic.syntax import POINTS
+from legos_py.logic.syntax import ANY_TIME, POINTS
 
 if TYPE_CHECKING:
     from legos_py.evaluate.planner import Planner, Source
 
 _PAST = ("prev", "once", "since")
+_NEVER = (float("inf"),)
 _Span = Callable[[int, int, Environment], bool]
 
 
@@ -52,21 +53,26 @@ def test(planner: Planner, node: Node) -> Function:
 
     history = planner.history(node, node.args[-1])
     known, row = history.points, picker(history.names)
+    is_whole_past = past and node.data == ANY_TIME
+
+    def ever(i: int, env: Environment) -> bool:
+        if i >= history.filled:
+            history.fill(i)
+        return known.get(row(env), _NEVER)[0] <= i
 
     # The nearest time point with the target is the only one that needs trying.
     def look_up(i: int, env: Environment) -> bool:
-        first, last = window(i)
+        first, last = (0, i) if is_whole_past else window(i)
         if last >= history.filled:
             history.fill(last)
         points = known.get(row(env))
         if points is None:
             return False
-        place = bisect_right(points, last) - 1 if past else bisect_left(points, first)
-        if not (0 <= place < len(points) and first <= points[place] <= last):
-            return False
-        return not unbroken or reaches(i, points[place], env)
+        # With none on the right side, the index wraps around to one outside the window.
+        nearest = points[bisect_right(points, last) - 1 if past else bisect_left(points, first) - len(points)]
+        return first <= nearest <= last and (not unbroken or reaches(i, nearest, env))
 
-    return look_up
+    return ever if is_whole_past and not unbroken else look_up
 
 
 def _throughout(planner: Planner, operator: Node, invariant: Node) -> _Span:
@@ -85,7 +91,9 @@ def _throughout(planner: Planner, operator: Node, invariant: Node) -> _Span:
     def throughout(first: int, last: int, env: Environment) -> bool:
         if last >= history.filled:
             history.fill(last)
-        points = known.get(row(env), ())
+        points = known.get(row(env))
+        if points is None or points[-1] < first:
+            return is_breach
         return bisect_right(points, last) - bisect_left(points, first) == (
             0 if is_breach else last - first + 1
         )

@@ -25,7 +25,9 @@ def row(planner: Planner, args: Sequence[Node]) -> Callable[[Environment], Row]:
 
 def assignment(node: Node, bound: Names) -> tuple[str, Node] | None:
     """The one variable without a value that an equation determines, and a term for it."""
-    for this, other in (node.args, node.args[::-1]) if node.data == "=" else ():
+    if node.data != "=" or len(node.free - bound) != 1:
+        return None
+    for this, other in (node.args, node.args[::-1]):
         while other.free <= bound and this.op == "call" and this.data in ("+", "-") and len(this.args) == 2:
             left, right = this.args
             if right.free <= bound:
@@ -39,18 +41,14 @@ def assignment(node: Node, bound: Names) -> tuple[str, Node] | None:
     return None
 
 
-def may_fail(node: Node) -> bool:
-    if node.op == "call" and node.data in ("strict div", "strict mod"):
-        return True
-    return node.op in ("not", "compare", "call") and any(map(may_fail, node.args))
-
-
 def function(planner: Planner, node: Node) -> Function:
     store, data = planner.store, node.data
     if node.op == "aggregate":
         return planner.remembered(node.free, _aggregate(planner, node))
     if node.op == "settled":
         return data  # type: ignore[no-any-return]
+    if node.op == "compare" and (quick := _plain_comparison(node)):
+        return quick
     args = [planner.test(arg) for arg in node.args]
     match node.op:
         case "const":
@@ -85,6 +83,16 @@ def function(planner: Planner, node: Node) -> Function:
         return undefined if a is None or b is None or (divides and b == 0) else apply(a, b)
 
     return binary
+
+
+def _plain_comparison(node: Node) -> Function | None:
+    (left, right), compare = node.args, OPERATIONS[node.data]
+    a, b = left.data, right.data
+    if left.op != "var" or right.op not in ("var", "const"):
+        return None
+    return (
+        (lambda i, env: compare(env[a], env[b])) if right.op == "var" else lambda i, env: compare(env[a], b)
+    )
 
 
 def _aggregate(planner: Planner, node: Node) -> Function:

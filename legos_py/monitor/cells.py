@@ -111,7 +111,7 @@ class Clock:
                 ) from None
         elif re.match(r"\d\d?[/-]\d\d?[/-]\d", text):
             raise ValueError(
-                f"{text[:80]!r} may have the day or the month first; say which, as with --date-format %d/%m/%Y"
+                f"{text[:80]!r} may start with the day or the month; say which: --date-format %d/%m/%Y"
             )
         elif re.search(r"[^\W\deE]|[:/]", text):
             raise ValueError(f"{text[:80]!r} is neither a whole number nor an ISO date; see --date-format")

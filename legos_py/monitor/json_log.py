@@ -9,6 +9,7 @@ from typing import Any
 
 from legos_py.evaluate.store import Row
 from legos_py.logic.limits import MAX_FILE_BYTES
+from legos_py.logic.sorts import Sort
 from legos_py.monitor.cells import Clock, value_reader
 from legos_py.monitor.records import Layout, Record, values_of
 from legos_py.monitor.text import Log
@@ -25,6 +26,11 @@ def _text(value: Any) -> str:
     raise ValueError("there is no value" if value is None else "a list or an object is not a value")
 
 
+def _reader(sort: Sort) -> Callable[[Any], Any]:
+    read = value_reader(sort)
+    return lambda value: read(value if type(value) is str else _text(value))
+
+
 class _Entries:
     """An entry is a time point, with `time` and `events`, or one event with its time."""
 
@@ -32,7 +38,7 @@ class _Entries:
         self._log, self._clock = log, Clock(log.options)
         self._layouts: dict[tuple[str, ...], tuple[Layout, dict[tuple[str, bool], list[int]]]] = {}
         self._readers: dict[str, list[Callable[[str], Any]]] = {
-            name: [value_reader(sort) for sort in event.fields.values()] for name, event in log.events.items()
+            name: [_reader(sort) for sort in event.fields.values()] for name, event in log.events.items()
         }
 
     def _layout(self, entry: Any) -> tuple[Layout, dict[tuple[str, bool], list[int]]]:
@@ -82,7 +88,7 @@ class _Entries:
                 columns[name, is_flat] = layout.columns(event, is_flat)
             values = list((entry if is_flat else args).values())
             args = [values[column] for column in columns[name, is_flat]]
-        return [(name, tuple(values_of(event, self._readers[name], map(_text, args))))]
+        return [(name, tuple(values_of(event, self._readers[name], args)))]
 
 
 def _decoder() -> json.JSONDecoder:
@@ -110,7 +116,7 @@ def read_json(log: Log) -> Iterator[Record | None]:
             except RecursionError:
                 raise log.error(line, "this is nested too deeply") from None
             except json.JSONDecodeError as error:
-                # No token has a line break in it, so a mistake before one is not due to where the text was cut.
+                # No token holds a line break, so a mistake before one is not due to the cut in the text.
                 if not has_more or "\n" in text[error.pos :]:
                     row = line + text.count("\n", at, error.pos)
                     where = f" (the entry starts in line {line})" if row > line else ""

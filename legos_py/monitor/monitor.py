@@ -84,7 +84,7 @@ class Monitor:
     ) -> Monitor:
         """Reports where the formula holds, as MonPoly does; with `negate`, where it does not.
 
-        With `explain`, the values of its outermost quantifiers are reported beside those of its free variables.
+        With `explain`, the values of its outermost quantifiers are reported too.
         """
         formula = Op("not", (policy.formula,)) if negate else policy.formula
         columns = [variable.name for variable in policy.variables]

@@ -19,10 +19,10 @@ from legos_py.monitor.text import Log, Points
 _WORD = r"[\w\[\]/:.!-]++"
 _QUOTED = r'"(?:[^"\\]++|\\.)*+'
 _INSIDE = rf'(?:[^()"#@]++|{_QUOTED}"|#[^\n]*+)*+'
-# A stamp, a name, a tuple, a tuple that the text so far does not finish, or anything else.
+# A stamp, if there is one. Then a name, a tuple, both, a tuple that the text so far does not finish, or a stray.
 _TOKEN = re.compile(
-    rf"\s*+(?:@\s*+({_WORD})|(?=[^\s#@])({_WORD})?\s*+(?:(\({_INSIDE}\))|(\({_INSIDE}(?:{_QUOTED}\\?)?\Z)|(?(2)|(.)))"
-    r"|#[^\n]*+|(@\s*+\Z|@))",
+    rf"\s*+(?:@\s*+({_WORD})\s*+|(?!\Z))({_WORD})?+\s*+"
+    rf"(?:(\({_INSIDE}\))|(\({_INSIDE}(?:{_QUOTED}\\?)?\Z)|(?(2)|(?(1)|(?:#[^\n]*+|(.)))))",
     re.DOTALL,
 )
 _SPACE = r"(?:\s|#[^\n]*+)*+"
@@ -61,7 +61,11 @@ def _decoder(event: EventType) -> Callable[[str], Row]:
         + r"\)"
     )
 
+    quoted = re.compile(r"\(" + ",".join([r'"([^"\\]*+)"'] * len(converters)) + r"\)").fullmatch
+
     def decode(text: str) -> Row:
+        if is_text and (found := quoted(text)):
+            return found.groups()
         values: Any
         if len(converters) < 50 and (found := usual.fullmatch(text)):
             values = found.groups()[1::2]
@@ -87,6 +91,7 @@ def read_monpoly(log: Log) -> Points:
     decoders: dict[str, Callable[[str], Row]] = {}
     time, line, column, rest, text, index = -1, 1, 0, "", "", 0
     events: list[tuple[str, Row]] | None = None  # of the time point that is open
+    spelt = ""  # the last stamp
     name = ""  # the last event named
     bare: _Place | None = None  # where, if no tuple has followed it
 
@@ -120,37 +125,40 @@ def read_monpoly(log: Log) -> Points:
         if "#" not in text[cut:]:
             cut = max(cut, text.rfind(" ") + 1, text.rfind(";") + 1)
         text, rest = text[:cut], text[cut:]
-        for index, (stamp, word, values, unfinished, other, at_sign) in enumerate(_TOKEN.findall(text)):
-            if bare and (stamp or word or other or at_sign):
+        for index, (stamp, word, values, unfinished, other) in enumerate(_TOKEN.findall(text)):
+            if bare and (stamp or word or other):
                 add_slowly("()", bare)
                 bare = None
+            if stamp:
+                if events is not None:
+                    yield time, events
+                events, name = [], ""
+                if stamp != spelt or log.strict:
+                    at = _Place(text, index, line, column, 1)
+                    if not stamp.isdecimal() or len(stamp) > MAX_DIGITS:
+                        raise fail(f"the stamp {stamp[:80]!r} is not a whole number from 0 up", at)
+                    previous, time, spelt = time, int(stamp), stamp
+                    if time < previous + log.strict:
+                        log.check_order(time, previous, *place(at))
             if values:
                 name, bare = word or name, None
                 try:
                     events.append((name, decoders[name](values)))  # type: ignore[union-attr]
                 except (KeyError, ValueError, AttributeError):
                     add_slowly(values)
-            elif stamp:
-                if events is not None:
-                    yield time, events
-                if not stamp.isdecimal() or len(stamp) > MAX_DIGITS:
-                    raise fail(f"the stamp {stamp[:80]!r} is not a whole number from 0 up")
-                previous, time, events, name = time, int(stamp), [], ""
-                if time < previous + log.strict:
-                    log.check_order(time, previous, *place())
-            elif more and (unfinished or (at_sign and text[_start(text, index) :].strip() == "@")):
-                cut = _start(text, index)
+            elif unfinished or other == "@":
+                cut = _Place(text, index, line, column).start()
+                if not more or (other and text[cut + 1 :].strip()):
+                    raise fail("@ needs a stamp after it" if other else "nothing closes this parenthesis")
                 text, rest = text[:cut], text[cut:] + rest
-            elif word and not unfinished:
+            elif word:
                 name, bare = word, _Place(text, index, line, column)
             elif other == ";" and events is not None:
                 yield time, events
                 events, name = None, ""
-            elif unfinished or other == "(":
-                raise fail("nothing closes this parenthesis")
-            elif other or at_sign:
-                hints = {">": "MonPoly's commands are not supported", "@": "@ needs a stamp after it"}
-                raise fail(hints.get(other or "@", f"unexpected {other!r}"))
+            elif other:
+                hints = {">": "MonPoly's commands are not supported", "(": "nothing closes this parenthesis"}
+                raise fail(hints.get(other, f"unexpected {other!r}"))
         if not more:
             break
         column = len(text) - text.rfind("\n") - 1 + column * ("\n" not in text)
@@ -169,14 +177,13 @@ class _Place(NamedTuple):
     token: int
     line: int
     column: int
+    group: int = 2  # the token's stamp is 1, and what follows is 2
+
+    def start(self) -> int:
+        found = next(islice(_TOKEN.finditer(self.text), self.token, None))
+        return next(start for group in range(self.group, 6) if (start := found.start(group)) >= 0)
 
     def line_and_column(self) -> tuple[int, int]:
-        before = self.text[: _start(self.text, self.token)]
-        return self.line + before.count("\n"), len(before) - before.rfind("\n") + self.column * (
-            "\n" not in before
-        )
-
-
-def _start(text: str, token: int) -> int:
-    found = next(islice(_TOKEN.finditer(text), token, None))
-    return found.end() - len(found[0].lstrip())
+        before = self.text[: self.start()]
+        indent = 0 if "\n" in before else self.column
+        return self.line + before.count("\n"), indent + len(before) - before.rfind("\n")

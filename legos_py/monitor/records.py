@@ -74,7 +74,7 @@ class Layout:
 
 
 def time_points(records: Iterable[Record | None], log: Log) -> Points:
-    """Each record is a time point of its own, so equal rows stay two events, unless it names its time point."""
+    """A record that names no time point gets one of its own, so that equal rows stay two events."""
     time, point = -1, None
     events: dict[tuple[str, Row], int] = {}
     for record in records:
@@ -106,7 +106,7 @@ def time_points(records: Iterable[Record | None], log: Log) -> Points:
 def _add(new: Iterable[tuple[str, Row]], events: dict[tuple[str, Row], int], line: int, log: Log) -> None:
     for event in new:
         if event in events:
-            message = f"this {event[0]} is already in its time point (line {events[event]}), which can hold it only once"
+            message = f"this {event[0]} is in its time point twice; see line {events[event]}"
             raise log.error(line, message)
         events[event] = line
 

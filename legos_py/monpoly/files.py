@@ -22,12 +22,10 @@ def load_policy(path: Path, signature: Path | None = None, *, store: bool = Fals
 
 def show_tuple(values: Iterable[object]) -> str:
     """As MonPoly prints it. Its strings keep their backslashes, so they need no escaping."""
-    return f"({','.join([_show(value) for value in values])})"
+    return "(" + ",".join([f'"{v}"' if type(v) is str else _number(v) for v in values]) + ")"
 
 
-def _show(value: object) -> str:
-    if isinstance(value, str):
-        return f'"{value}"'
+def _number(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

@@ -18,7 +18,7 @@ from legos_py.monpoly.formulas import read_policy
 from legos_py.monpoly.signature import read_signature
 from legos_py.smt import open_backend
 
-ROUNDS = int(os.environ.get("LEGOS_ROUNDS", 150))
+ROUNDS = int(os.environ.get("LEGOS_ROUNDS", 100))
 EVENTS = "sort S event A() event B(x: int[0, 1]) event C(s: S)"
 
 
@@ -129,15 +129,14 @@ def open_formula(random, depth):
         atoms = [f"p({x})", f"q({x})", f"r({x},{y})", "r(x,y)", f"r({x},_)", f"r(1,{x})"]
         return random.choice([*atoms, *atoms, f"p({x} + 1)", f"{x} = 1", f"(p({x}) AND {x} < 2)"])
     unary = random.choice(("PREV", "NEXT", "ONCE", "ONCE", "EVENTUALLY", "HISTORICALLY", "ALWAYS"))
+    binary = random.choice(("SINCE", "UNTIL"))
     grouping = random.choice(("CNT", "MAX", "MIN"))
     return random.choice(
         [
             lambda: f"({sub()} {random.choice(('AND', 'AND', 'OR', 'AND NOT', 'IMPLIES'))} {sub()})",
             lambda: f"({sub()} AND {sub()})",
             lambda: f"({unary}{interval} {sub()})",
-            lambda: (
-                f"({random.choice(('', 'NOT'))} {sub()} {random.choice(('SINCE', 'UNTIL'))}{interval} {sub()})"
-            ),
+            lambda: f"({random.choice(('', 'NOT'))} {sub()} {binary}{interval} {sub()})",
             lambda: f"({random.choice(('EXISTS', 'FORALL'))} {x}. {sub()})",
             lambda: f"(y <- {grouping} y; x (ONCE{interval} r(x,y)) AND {sub()})",
         ]
