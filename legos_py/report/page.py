@@ -73,7 +73,8 @@ def _footer(results: list[Result]) -> str:
     """Names the exact texts that the verdicts are about."""
     spans = [result.span for result in results]
     for theory in {id(result.theory): result.theory for result in results}.values():
-        spans += [part.span for part in (*theory.requirements, *theory.events.values())]
+        spans += [requirement.span for requirement in theory.requirements]
+        spans += [event.span for event in theory.events.values()]
     digests = "".join(
         f"<p>{escape(source.name)}: SHA-256 of the text "
         f"{sha256(source.text.encode(errors='replace')).hexdigest()}</p>"

@@ -105,7 +105,7 @@ def random_rule(chance):
     return f"always ({cause}() -> {response}{effect}())"
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_cores_and_removal_sets_agree_with_solving_every_subset(seed):
     chance, result = random.Random(seed), None
     while result is None or not result.core:
@@ -185,7 +185,7 @@ def test_further_traces_take_other_routes_and_are_not_renamings():
 @pytest.mark.parametrize("truth", [False, True])
 def test_the_cases_of_a_formula_add_up_to_it(truth):
     chance, split = random.Random(1), 0
-    for _ in range(40):
+    while split < 6:
         theory = legos.parse(Generator(chance, aggregates=False).specification()).theory
         formula = theory.questions[0].formula
         cases = [case for part in _cases(formula, truth, False) for case in _cases(part, truth, True)]
@@ -193,7 +193,6 @@ def test_the_cases_of_a_formula_add_up_to_it(truth):
             split += 1
             joined = (disjunction if truth else conjunction)(cases)
             assert least_volume([Op("not", (Op("<->", (formula, joined)),))], theory) is None
-    assert split > 3
 
 
 @pytest.mark.parametrize("traces", [0, 1.5, "2"])

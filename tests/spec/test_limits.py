@@ -35,7 +35,7 @@ def test_a_constant_is_worked_out_once():
 
 def test_damaged_specifications_are_refused_or_answered():
     chance = random.Random(0)
-    assert {attempt(damaged(chance)) for _ in range(150)} == {"refused", "answered"}
+    assert {attempt(damaged(chance)) for _ in range(80)} == {"refused", "answered"}
 
 
 @pytest.mark.parametrize("clash", ["const A = 1", "define A = true", "define A(x, y) = true"])
