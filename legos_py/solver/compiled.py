@@ -101,13 +101,11 @@ class Compiled:
         """
         node = self.node
         parameters = "".join(f"s{slot}," for slot in range(len(node.parameters)))
-        columns = "".join(f"s{slot}," for slot in range(len(node.parameters), self._first_call))
         result = "row" if node.term is None else f"row, {_python(node.term, self._inline)}"
         source = f"""
 def scan(world, args, rows):
     ({parameters}) = args
     for row in rows:
-        ({columns}) = row
         if {_python(node.body, self._inline)}: yield {result}"""
         names: dict[str, Any] = _names() | {f"n{index}": call.node for index, call in enumerate(node.calls)}
         exec(self._compile(source), names)
@@ -115,10 +113,11 @@ def scan(world, args, rows):
         return scan
 
     def _inline(self, slot: int) -> str:
+        parameters = len(self.node.parameters)
         if slot < self._first_call:
-            return f"s{slot}"
+            return f"s{slot}" if slot < parameters else f"row[{slot - parameters}]"
         index = slot - self._first_call
-        return f"world[n{index},({''.join(f's{arg},' for arg in self.node.calls[index].args)})]"
+        return f"world[n{index},({''.join(f'{self._inline(arg)},' for arg in self.node.calls[index].args)})]"
 
     @cached_property
     def reasons(self) -> tuple[Reasons, Reasons]:

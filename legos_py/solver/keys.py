@@ -26,6 +26,7 @@ class Key(NamedTuple):
 class Keys:
     def __init__(self, requirements: Iterable[Node]) -> None:
         self._about_pairs: dict[Relation | None, dict[Node, None]] = {}
+        self._stated: dict[Relation, list[Key]] = {}
         self._found: dict[tuple[Relation, frozenset[int]], Key | None] = {}
         for requirement in requirements:
             for outer, _ in requirement.calls:
@@ -42,6 +43,9 @@ class Keys:
         return self._found[question]
 
     def _search(self, relation: Relation, columns: list[int]) -> Key | None:
+        for key in self._stated.get(relation, ()):
+            if set(key.columns) <= set(columns):
+                return key
         for requirement in self._about_pairs.get(relation, ()) if len(columns) < relation.identity else ():
             if _TwoRows(relation, columns).break_(requirement):
                 for column in list(columns):
@@ -49,7 +53,8 @@ class Keys:
                         requirement
                     ):
                         columns = fewer
-                return Key(tuple(columns), requirement)
+                self._stated.setdefault(relation, []).append(Key(tuple(columns), requirement))
+                return self._stated[relation][-1]
         return Key(tuple(columns), None) if len(columns) == relation.identity else None
 
 

@@ -99,6 +99,9 @@ class Encoding:
             self.relations[name] = Relation(
                 name, data + place, len(data), ordering, counted=not event.auxiliary
             )
+        self.columns = {
+            name: {field: i for i, field in enumerate(e.fields)} for name, e in theory.events.items()
+        }
         self.strings: dict[str, int] = {}
 
     def code(self, value: Value, sort: Sort) -> Scalar:

@@ -199,7 +199,7 @@ class Lowering:
                     return row[
                         relation.data + self.encoding.clock.index("stamp" if expr.name == STAMP else "index")
                     ]
-                return row[list(self.encoding.theory.events[relation.name].fields).index(expr.name)]
+                return row[self.encoding.columns[relation.name][expr.name]]
             case Const():
                 code = self.encoding.code(expr.value, expr.sort)
                 if expr.sort.kind == "string":
