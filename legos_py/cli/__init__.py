@@ -63,4 +63,8 @@ def main() -> None:
     sys.set_int_max_str_digits(0)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    legos(prog_name="legos")
+    try:
+        legos(prog_name="legos")
+    finally:
+        # The process is about to end, so spare the last collection the walk over them.
+        gc.freeze()
