@@ -142,9 +142,10 @@ def compare(module: str, first: str, second: str, minimal: bool, timeout: float,
 @json_option
 def check(module: str, names: tuple[str, ...], run: str, as_json: bool) -> None:
     """Does a recorded run meet each contract?"""
+    from legos_py.contracts import check_each
     from legos_py.contracts.loading import read_run
 
     contracts, calls = _contracts(module, names), read_run(run)
     with _blaming(run):
-        results = [contract.check(calls) for contract in contracts.values()]
+        results = check_each(list(contracts.values()), calls)
     _report(results, as_json)

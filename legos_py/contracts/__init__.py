@@ -3,6 +3,7 @@
 from legos_py.contracts.calls import Call, Nat
 from legos_py.contracts.description import Clause, Mark
 from legos_py.contracts.language import Effects, Relation, contract, effect, no_guarantees, with_iris
+from legos_py.contracts.methods import check_each
 from legos_py.contracts.terms import Contract, one_of
 
 ContractSpec = Contract  # clauz3's name for it
@@ -16,6 +17,7 @@ __all__ = [
     "Mark",
     "Nat",
     "Relation",
+    "check_each",
     "contract",
     "effect",
     "no_guarantees",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from legos_py.contracts import english
@@ -44,10 +44,7 @@ class Methods:
 
     def check(self, run: Run) -> Answer:
         """Does this finished run meet the contract?"""
-        from legos_py.contracts import questions
-
-        contract = self._agreement()
-        return questions.check(contract, contract.trace(run))
+        return check_each([self], run)[0]
 
     def verify(
         self, program: Callable[..., Any], inputs: dict[str, Any] | None = None, *, timeout: float | None = 60
@@ -91,3 +88,10 @@ class Methods:
         from legos_py.contracts import shacl
 
         return shacl.shapes(self._agreement(), base)
+
+
+def check_each(contracts: Sequence[Methods], run: Run) -> list[Answer]:
+    """`check` for several contracts at once. The run may have any effect that one of them knows."""
+    from legos_py.contracts import questions
+
+    return questions.check([contract._agreement() for contract in contracts], run) if contracts else []

@@ -5,12 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import combinations_with_replacement, permutations
 from typing import Any
 
 from legos_py.analysis import Analyzer, Options, Result, Status
 from legos_py.contracts.agreement import Agreement
-from legos_py.contracts.calls import Call, Vocabulary, calls_in, merged
+from legos_py.contracts.calls import Call, Run, Vocabulary, calls_in, merged, trace_of
 from legos_py.contracts.english import sentence
 from legos_py.contracts.folding import (
     all_of,
@@ -189,32 +190,37 @@ def implies(given: Agreement, wanted: Agreement, options: Options) -> Answer:
     return replace(answer, kind="property", broken=broken)
 
 
-def check(contract: Agreement, run: Trace) -> Answer:
-    started = time.monotonic()
-    broken = broken_clauses(contract, run)
-    verdict, theory = "sat" if broken else "unsat", theory_of(contract.effects)
-    return Answer(
-        contract.name, "property", verdict, theory, broken=broken, seconds=time.monotonic() - started
-    )
+def check(contracts: Sequence[Agreement], run: Run) -> list[Answer]:
+    """An answer for each contract. The run is read and indexed once."""
+    started, answers = time.monotonic(), []
+    effects = reduce(merged, (contract.effects for contract in contracts))
+    trace, theory = trace_of(run, effects, any(c.is_timed for c in contracts)), theory_of(effects)
+    with open_backend() as backend:
+        evaluator = Evaluator(trace or (TimePoint(0),), theory.events, backend)
+        for contract in contracts:
+            broken = tuple(_broken(contract, trace, evaluator, theory))
+            verdict, seconds = "sat" if broken else "unsat", time.monotonic() - started
+            answers.append(Answer(contract.name, "property", verdict, theory, broken=broken, seconds=seconds))
+            started += seconds
+    return answers
 
 
 def broken_clauses(contract: Agreement, run: Trace) -> tuple[str, ...]:
+    return check([contract], run)[0].broken
+
+
+def _broken(contract: Agreement, run: Trace, evaluator: Evaluator, theory: Theory) -> Iterator[str]:
     """Each false clause in words, with the effects that are to blame."""
-    theory, broken = theory_of(contract.effects), []
-    with open_backend() as backend:
-        evaluator = Evaluator(run or (TimePoint(0),), theory.events, backend)
-        for clause in contract.clauses:
-            formula = renamed_apart(clause)
-            if evaluator.holds(formula):
-                continue
+    for clause in contract.clauses:
+        formula = renamed_apart(clause)
+        if not evaluator.holds(formula):
             culprits = [
                 f"effect {point + 1}, {show_event(run[point].events[0], theory)}"
                 + (f" at time {run[point].time}" if reads(clause, STAMP) else "")
                 for point in _culprits(negated(formula), evaluator, run)
             ]
-            blame = f" Broken by {' and '.join(culprits)}." if culprits else " This does not hold."
-            broken.append(sentence(clause) + blame)
-    return tuple(broken)
+            blame = f"Broken by {' and '.join(culprits)}." if culprits else "This does not hold."
+            yield f"{sentence(clause)} {blame}"
 
 
 def _culprits(formula: Expr, evaluator: Evaluator, run: Trace) -> list[int]:
