@@ -8,7 +8,9 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import groupby
+from time import gmtime, strftime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,6 +48,7 @@ _LARGE_FILE = 5_000_000
 @click.option("--zone", metavar="ZONE", help="The zone of dates that name none, such as Europe/Oslo.")
 @click.option("--date-format", metavar="FORMAT", help="How dates are spelt, such as '%d/%m/%Y %H:%M'.")
 @click.option("--whole-seconds", is_flag=True, help="Drop fractions of a second from stamps.")
+@click.option("--merge-stamps", is_flag=True, help="Rows with the same stamp are one time point.")
 @click.option("--ignore-unknown", is_flag=True, help="Leave out, and count, events that are not declared.")
 @click.option("--trace", metavar="NAME", help="Which trace to read from the output of `legos check --json`.")
 def command(
@@ -71,7 +74,7 @@ def command(
     end = "complete" if complete else "settled" if settled else "monpoly" if output == "monpoly" else "open"
     monitor = _monitor(policy, sig, negate, only, end, output)
     show = {"text": _as_text, "jsonl": _as_json_lines, "monpoly": _as_monpoly}[output]
-    counts, kept = Counter[str](), []
+    counts, kept = Counter[str](), list[object]()
     with _progress(log) as progress:
         source = sys.stdin.buffer if log == "-" else log
         for reports in monitor.run_in_batches(source, LogOptions(log_format, **options), progress):
@@ -140,6 +143,12 @@ def _as_json_lines(reports: list[Report]) -> Iterator[str]:
     return (json.dumps(_to_json(report)) for report in reports)
 
 
+@lru_cache(1)
+def _date(stamp: int) -> str:
+    """Stamps from 2001 to 2286 in seconds since 1970 are hardly ever anything else."""
+    return strftime("%Y-%m-%d %H:%M:%S UTC, ", gmtime(stamp)) if 10**9 <= stamp < 10**10 else ""
+
+
 def _as_text(reports: list[Report]) -> Iterator[str]:
     from legos_py.logic.printer import quote
 
@@ -150,7 +159,8 @@ def _as_text(reports: list[Report]) -> Iterator[str]:
 
     for name, status, point, time, values in reports:
         detail = ", ".join([f"{variable} = {show(value)}" for variable, value in values.items()])
-        yield f"{name}: {status} at time {time} (time point {point}){': ' if detail else ''}{detail}"
+        line = f"{name}: {status} at time {time} ({_date(time)}time point {point})"
+        yield f"{line}: {detail}" if detail else line
 
 
 def _as_monpoly(reports: list[Report]) -> Iterator[str]:

@@ -45,8 +45,8 @@ class Node:
     """Nodes are equal only if identical. What `data` is depends on `op`:
 
     const: the value; var: the name; call, compare: the operator; atom: the event; occurs: a `Range`;
-    member: a sort; temporal operators: the interval; exists: the variables; aggregate: the operator and
-    the variables; group: the operator and the default. Others have none.
+    member: a sort; among: a set; temporal operators: the interval; exists: the variables;
+    aggregate: the operator and the variables; group: the operator and the default. Others have none.
     """
 
     __slots__ = ("args", "data", "free", "may_fail", "op", "sort")
@@ -190,8 +190,8 @@ class Normaliser:
                 return found if expr.op == "exists" else negated(found)
         assert isinstance(expr, Aggregate)
         inner = {**objects, expr.name: expr.domain}
-        names, body = self._objects(expr, self.node(expr.body, inner))
-        return Node("aggregate", (self.node(expr.term, inner), body), (expr.op, names), names)
+        names, counted = self._objects(expr, self.node(expr.body, inner))
+        return Node("aggregate", (self.node(expr.term, inner), counted), (expr.op, names), names)
 
     def search(self, expr: Quantifier, objects: Objects) -> tuple[list[str], Node]:
         """The variables and the body of `exists`, or of the negation of `forall`."""

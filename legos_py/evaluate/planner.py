@@ -129,7 +129,7 @@ class Planner:
 
         It sees every value of the `wanted` variables, and some value of `first`.
         """
-        pending = list(conjuncts)
+        pending = terms.gathered("and", conjuncts, bound)
         steps = []
         while (part := self._next(pending, bound)) is not None:
             steps.append(self._step(part, bound))
@@ -157,7 +157,7 @@ class Planner:
                 operand = self.test(node.args[0])
                 return lambda i, env: not operand(i, env)
             case "and" | "or":
-                first, *others = sorted(node.args, key=_is_costly)
+                first, *others = sorted(terms.gathered(node.op, node.args, node.free), key=_is_costly)
                 later = [self._later(partial(self.test, arg)) for arg in others]
                 return _junction(node.op, [self.test(first), *later])
             case "exists":
@@ -322,19 +322,19 @@ def loop(names: Sequence[str], rows: Function) -> Step:
     # The hottest code there is: assigning in the loop's head takes a fifth of the time of `update`.
     def step(then: Function) -> Function:
         def one(i: int, env: Environment) -> bool:
-            for (env[a],) in rows(i, env):  # noqa: SIM110
+            for (env[a],) in rows(i, env):  # noqa: B020, SIM110
                 if then(i, env):
                     return True
             return False
 
         def two(i: int, env: Environment) -> bool:
-            for env[a], env[b] in rows(i, env):  # noqa: SIM110
+            for env[a], env[b] in rows(i, env):  # noqa: B020, SIM110
                 if then(i, env):
                     return True
             return False
 
         def three(i: int, env: Environment) -> bool:
-            for env[a], env[b], env[c] in rows(i, env):  # noqa: SIM110
+            for env[a], env[b], env[c] in rows(i, env):  # noqa: B020, SIM110
                 if then(i, env):
                     return True
             return False
@@ -353,7 +353,7 @@ def loop(names: Sequence[str], rows: Function) -> Step:
 
 def _is_costly(node: Node) -> int:
     node = node.args[0] if node.op == "not" else node
-    return 2 if node.may_fail else node.op not in ("compare", "atom", "member")
+    return 2 if node.may_fail else node.op not in ("compare", "among", "atom", "member")
 
 
 def _junction(op: str, tests: Sequence[Function]) -> Function:

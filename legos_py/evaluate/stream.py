@@ -187,6 +187,7 @@ class Stream:
             except Undecided as error:
                 raise InputError.at(None, f"{case.name} cannot be monitored: {error}") from None
         self.looks_ahead = any(self._lookahead.looks_ahead(case.node) for case in cases)
+        self._is_single = len(cases) == 1
         self._forgotten_at = self._reported_size = 0
         self._reported: set[tuple[Any, ...]] = set()
 
@@ -287,7 +288,7 @@ class Stream:
             (w.next for w in self._watches if w.case.everywhere or not w.next), default=self.store.end
         )
         is_all_settled = not found or found[-1].point < settled
-        if len(self._watches) < 2 and not self._reported and is_all_settled:
+        if self._is_single and not self._reported and is_all_settled:
             return found
         keyed: dict[tuple[Any, ...], Report] = {}
         for report in found:

@@ -9,9 +9,10 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain
+from math import inf
 from typing import TYPE_CHECKING
 
-from legos_py.evaluate.nodes import NOTHING, Names, Node, negated, parts
+from legos_py.evaluate.nodes import NOTHING, Names, Node, exists, negated, parts
 from legos_py.evaluate.store import Environment, Function, History, Row, picker
 from legos_py.logic.syntax import ANY_TIME, POINTS
 
@@ -19,12 +20,39 @@ if TYPE_CHECKING:
     from legos_py.evaluate.planner import Planner, Source
 
 _PAST = ("prev", "once", "since")
-_NEVER = (float("inf"),)
+_NEVER = (inf,)
 _Span = Callable[[int, int, Environment], bool]
 
 
 def _is_indexed(planner: Planner, node: Node) -> bool:
-    return node.op not in ("prev", "next") and planner.is_finite(node.args[-1], NOTHING)
+    target = node.args[-1]
+    if node.op in ("prev", "next") or not planner.is_finite(target, NOTHING):
+        return False
+    # Indexing an operator with a wider window would copy that window at every time point.
+    is_window = target.free and target.op in ("once", "eventually", "since", "until")
+    return not (is_window and node.data.high is not None and node.data.high < _reach(target))
+
+
+def _reach(node: Node) -> float:
+    return inf if node.data.high is None else node.data.high
+
+
+def _candidates(planner: Planner, node: Node) -> Callable[[int, int, Environment], Sequence[int]]:
+    """The time points from a first to a last one that have an event which the target needs."""
+    target = node.args[-1]
+    inner, body = (target.data, target.args[0]) if target.op == "exists" else ([], target)
+    atom = next((p for p in parts("and", body) if (p.args[0] if p.op == "exists" else p).op == "atom"), None)
+    if atom is None or node.op in ("prev", "next"):
+        return lambda first, last, env: range(first, last + 1)
+    history = planner.history(node, exists(inner, atom))
+    row = picker(history.names)
+
+    def candidates(first: int, last: int, env: Environment) -> Sequence[int]:
+        history.fill(last)
+        points = history.points.get(row(env), ())
+        return points[bisect_left(points, first) : bisect_right(points, last)]
+
+    return candidates
 
 
 def test(planner: Planner, node: Node) -> Function:
@@ -40,11 +68,10 @@ def test(planner: Planner, node: Node) -> Function:
 
     if not _is_indexed(planner, node):
         planner.scanned.add(node)
-        target = planner.test(node.args[-1])
+        target, candidates = planner.test(node.args[-1]), _candidates(planner, node)
 
         def scan(i: int, env: Environment) -> bool:
-            first, last = window(i)
-            for j in range(last, first - 1, -1) if past else range(first, last + 1):
+            for j in candidates(*window(i), env)[:: -1 if past else 1]:
                 if target(j, env):
                     return reaches(i, j, env)
             return False
@@ -116,6 +143,7 @@ def _matching(history: History, bound: Names) -> Callable[[Environment], Iterabl
 def source(planner: Planner, node: Node, bound: Names) -> Source:
     window = planner.store.window(node.op, node.data)
     names: Sequence[str]
+    targets: Function
     if _is_indexed(planner, node):
         history = planner.history(node, node.args[-1])
         names = [name for name in history.names if name not in bound]
@@ -126,7 +154,7 @@ def source(planner: Planner, node: Node, bound: Names) -> Source:
         )
         is_recent = node.data.high is not None or node.op not in _PAST
 
-        def targets(i: int, env: Environment) -> Collection[Row]:
+        def look_up(i: int, env: Environment) -> Collection[Row]:
             first, last = window(i)
             if last >= history.filled:
                 history.fill(last)
@@ -135,6 +163,7 @@ def source(planner: Planner, node: Node, bound: Names) -> Source:
             found = [r for r in matching(env) if bisect_left(known[r], first) < bisect_right(known[r], last)]
             return found if is_whole else [new(row) for row in found]
 
+        targets = look_up
     else:
         planner.scanned.add(node)
         names, rows = planner.source(node.args[-1], bound)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from legos_py.evaluate.nodes import Names, Node, is_point, parts
+from legos_py.evaluate.nodes import Names, Node, is_point, negated, parts
 from legos_py.evaluate.store import Environment, Function, Row, picker
 from legos_py.logic.arithmetic import OPERATIONS
 
 if TYPE_CHECKING:
     from legos_py.evaluate.planner import Planner, Source
 
+_LONG_LIST = 5
 _BINARY = {"+": operator.add, "*": operator.mul}
 
 
@@ -41,6 +42,25 @@ def assignment(node: Node, bound: Names) -> tuple[str, Node] | None:
     return None
 
 
+def gathered(op: str, operands: Iterable[Node], bound: Names) -> list[Node]:
+    """With a long `x = 1 or x = 2 or ...`, or its negation, as one look-up in a set."""
+    rest = list(operands)
+    if len(rest) < _LONG_LIST:
+        return rest
+    known = bound.union(*[part.free for part in rest if op == "and" and part.op in ("atom", "occurs")])
+    kept, sets = [], dict[str, tuple[Node, set[Any]]]()
+    for part in rest:
+        test = part if op == "or" else negated(part) if part.op == "not" else None
+        if test and test.op == "compare" and test.data == "=" and test.free <= known:
+            name, value = test.args
+            if (name.op, value.op) == ("var", "const"):
+                sets.setdefault(name.data, (name, set()))[1].add(value.data)
+                continue
+        kept.append(part)
+    among = [Node("among", (name,), values) for name, values in sets.values()]
+    return [*kept, *(among if op == "or" else map(negated, among))]
+
+
 def function(planner: Planner, node: Node) -> Function:
     store, data = planner.store, node.data
     if node.op == "aggregate":
@@ -64,6 +84,9 @@ def function(planner: Planner, node: Node) -> Function:
             return lambda i, env: store.stamps[env[point] - store.start]
         case "if":
             return lambda i, env: args[1 if args[0](i, env) else 2](i, env)
+        case "among":
+            name = node.args[0].data
+            return lambda i, env: env[name] in data
         case "member":
             name = node.args[0].data
             return lambda i, env: env[name] % 1 == 0 and data.contains(int(env[name]))

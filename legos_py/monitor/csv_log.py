@@ -88,7 +88,7 @@ def read_csv(log: Log) -> Iterator[Record | None]:
                     yield Record(line, stamp, [], point)
                 else:
                     events = (decoders.get(spelling) or decoder(spelling))(cells)
-                    yield Record(line, stamp, events, stamp if log.strict else point)
+                    yield Record(line, stamp, events, stamp if log.merges else point)
             line = above + rows.line_num + 1
             if not buffered:
                 yield None

@@ -60,7 +60,7 @@ class _Entries:
             stamp = self._clock.stamp(_text(values[layout.time]).strip())
             if "events" not in entry:
                 point = None if layout.point is None else values[layout.point]
-                return Record(line, stamp, self._event(entry, line), stamp if self._log.strict else point)
+                return Record(line, stamp, self._event(entry, line), stamp if self._log.merges else point)
             if not isinstance(entry["events"], list):
                 raise ValueError("'events' must be a list")
             return Record(

@@ -19,7 +19,7 @@ from legos_py.monitor.text import Log, Points
 _WORD = r"[\w\[\]/:.!-]++"
 _QUOTED = r'"(?:[^"\\]++|\\.)*+'
 _INSIDE = rf'(?:[^()"#@]++|{_QUOTED}"|#[^\n]*+)*+'
-# A stamp, if there is one. Then a name, a tuple, both, a tuple that the text so far does not finish, or a stray.
+# A stamp, if there is one. Then a name, a tuple, both, a tuple that is not finished yet, or a stray.
 _TOKEN = re.compile(
     rf"\s*+(?:@\s*+({_WORD})\s*+|(?!\Z))({_WORD})?+\s*+"
     rf"(?:(\({_INSIDE}\))|(\({_INSIDE}(?:{_QUOTED}\\?)?\Z)|(?(2)|(?(1)|(?:#[^\n]*+|(.)))))",

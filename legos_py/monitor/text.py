@@ -25,6 +25,7 @@ class LogOptions(NamedTuple):
     zone: str | None = None  # of dates that name none
     date_format: str | None = None  # as for `strptime`
     whole_seconds: bool = False  # drop fractions of a second
+    merge_stamps: bool = False  # rows with one stamp are one time point
     ignore_unknown: bool = False  # leave out, and count, events that are not declared
     trace: str | None = None  # which question's trace, in the output of `legos check --json`
 
@@ -34,6 +35,7 @@ class Log:
         self, file: IO[bytes], name: str, events: Mapping[str, EventType], strict: bool, options: LogOptions
     ) -> None:
         self.name, self.events, self.strict, self.options = name, events, strict, options
+        self.merges = strict or options.merge_stamps
         self.bytes_read = 0
         self.is_waiting = False  # the writer is slower than we are
         self.ignored = Counter[str]()

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
+from legos_py.logic.arithmetic import OPERATIONS
 from legos_py.logic.extended import FLOAT, HERE, Grouping
-from legos_py.logic.limits import MAX_EXPANSION, MAX_NESTING, allow_nesting
+from legos_py.logic.limits import MAX_DIGITS, MAX_EXPANSION, MAX_NESTING, allow_nesting
 from legos_py.logic.printer import UNITS
 from legos_py.logic.sorts import BOOL, INT, STRING, Sort
 from legos_py.logic.source import InputError, Source, Span, suggestion
@@ -230,6 +231,15 @@ class _Reader:
             sort, last = self._number(type_, tree), expr.args[-1]
             if op == "neg":
                 return Const(-last.value, sort, span) if isinstance(last, Const) else expr  # type: ignore[operator]
+            if (
+                sort == INT
+                and op in "+-*"
+                and isinstance(left := expr.args[0], Const)
+                and isinstance(last, Const)
+            ):
+                value = OPERATIONS[op](left.value, last.value)
+                if value.bit_length() < MAX_DIGITS:
+                    return Const(value, INT, span)
             name = f"float {op}" if sort == FLOAT else {"/": "div", "MOD": "mod"}.get(op, op)
             if name in ("div", "mod") and not (isinstance(last, Const) and last.value):
                 name = f"strict {name}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from legos_py.logic.arithmetic import OPERATIONS
 from legos_py.logic.extended import FLOAT, GROUPINGS, HERE, Grouping
@@ -114,10 +114,9 @@ class _Rewriter:
         return map_children(expr, lambda child: self._copy(child, values))
 
     def exact(self, expr: Expr) -> Expr:
-        value: Any
         match expr:
             case Const(value, sort) if sort == FLOAT:
-                if abs(value) == float("inf"):
+                if repr(value).endswith("inf"):
                     _refuse(expr.span, "infinite floats")
                 return Const(Fraction(repr(value)), REAL, expr.span)
             case Var(name, sort) if sort == FLOAT:
@@ -174,7 +173,7 @@ class _Rewriter:
             clocks = {HERE: position(owner), Op("now", ()): stamp(owner)}
             for part in beside:
                 if isinstance(part, Op) and part.op == "=" and part.args[1] in clocks:
-                    pairs.append((part.args[0], clocks[part.args[1]]))  # type: ignore[index]
+                    pairs.append((part.args[0], clocks[part.args[1]]))
             values = {arg.name: field for arg, field in pairs if isinstance(arg, Var) and arg in variables}
             if len(values) < len(variables):
                 continue

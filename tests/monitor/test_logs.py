@@ -9,7 +9,8 @@ from legos_py.monitor import LogOptions, text
 from legos_py.monitor.logs import batches
 
 THEORY = legos.parse(
-    "sort Why = {care, ads} event Pay(who: string, cost: real) event Use(n: nat, why: Why, ok: bool) event Tick()"
+    "sort Why = {care, ads} event Pay(who: string, cost: real)"
+    " event Use(n: nat, why: Why, ok: bool) event Tick()"
 ).theory
 DAY = 1_704_067_200  # 2024-01-01
 PAY = ("Pay", ("ann", Fraction(5, 2)))
@@ -64,8 +65,8 @@ SPELLINGS = {
     "order": "\n".join(",".join(line.split(",")[::-1]) for line in CSV.splitlines()),
     "zones": dated("2024-01-01T00:00:00Z", "2024-01-01T02:00:00+01:00", "2024-01-01 19:00:00.000-05:00"),
     "no zone": dated("2024-01-01", "01.01.2024 1:00", "2024/1/2"),
-    "monpoly": f'# a\n@{DAY} Pay("ann",2.5);@ {DAY} Pay # b\n( ann , "5/2" )\n@{DAY + 3600}\nUse(0x7,care,true)@'
-    f"{DAY + 86400} Tick",
+    "monpoly": f'# a\n@{DAY} Pay("ann",2.5);@ {DAY} Pay # b\n( ann , "5/2" )\n'
+    f"@{DAY + 3600}\nUse(0x7,care,true)@{DAY + 86400} Tick",
     "json": json.dumps(POINTS, indent=1),
     "result": json.dumps(
         {"results": [{"name": "a", "trace": None}, {"name": "b", "trace": POINTS}]}, indent=1
@@ -137,6 +138,7 @@ def test_rows_share_a_time_point_if_they_name_it_or_time_is_strict():
     together = [(1, [("Tick", ()), PAY]), (2, [])]
     assert read("tp,time,event,who,cost\n0,1,Tick,,\n0,1,Pay,ann,2.5\n1,2,,,\n") == together
     assert read("time,event,who,cost\n1,Tick,,\n1,Pay,ann,2.5\n", strict=True) == together[:1]
+    assert read("time,event,who,cost\n1,Tick,,\n1,Pay,ann,2.5\n", merge_stamps=True) == together[:1]
     with pytest.raises(legos.InputError, match="time strict"):
         read("@1 @1", strict=True)
 

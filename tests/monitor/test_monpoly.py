@@ -76,6 +76,8 @@ def test_mistakes(text, message):
     ("text", "log", "expected"),
     [
         ("(NOT q(x)) AND p(x)", "@0 p(1)(2) q(2)", [(0, 1)]),
+        ("p(x) AND NOT (x = 1 OR x = 2 OR x = 3 OR x = 4 OR q(x))", "@0 p(2)(5)(6) q(6)", [(0, 5)]),
+        ("p(x) AND (x = 1 OR x = 2 OR x = 3 OR x = 4 OR q(x))", "@0 p(2)(5)(6) q(6)", [(0, 2), (0, 6)]),
         ("p(x + 1)", "@0 p(5)", [(0, 4)]),
         ("a() AND 0 < x AND x < 3", "@0 @1 a", [(1, 1), (1, 2)]),
         ("HISTORICALLY p(x)", "@0 p(1)(2) @1 p(2)(3)", [(0, 1), (0, 2), (1, 2)]),
