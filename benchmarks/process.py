@@ -6,6 +6,7 @@ import random
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
@@ -26,7 +27,7 @@ def flow(source: str, target: str, condition: str | None = None, **attributes: s
 
 
 def chain(*keys: str) -> str:
-    return "".join(flow(a, b) for a, b in zip(keys, keys[1:], strict=False))
+    return "".join(flow(a, b) for a, b in pairwise(keys))
 
 
 def bpmn(*parts: str, outside: str = "") -> str:
@@ -54,8 +55,8 @@ def table(
         f"<input>{cell('inputExpression', k, f' typeRef={v!r}')}</input>" for k, v in inputs.items()
     )
     body = "".join(
-        f"<rule>{''.join(cell('inputEntry', test) for test in row[:-1])}{cell('outputEntry', row[-1])}</rule>\n"
-        for row in rows
+        f"<rule>{''.join(cell('inputEntry', test) for test in tests)}{cell('outputEntry', output)}</rule>\n"
+        for *tests, output in rows
     )
     hit, _, aggregation = policy.partition("/")
     logic = element(

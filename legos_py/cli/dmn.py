@@ -16,6 +16,9 @@ from legos_py.logic.source import InputError
 @click.group("dmn")
 def command() -> None:
     """Evaluate and check DMN decisions."""
+    from legos_py.dmn.expressions import expression_parser
+
+    expression_parser("feel", store=True)
 
 
 @command.command("eval")

@@ -111,11 +111,13 @@ class _Trees(Transformer[Token, Any]):
         return Node("entry", (_unquoted(key) if type(key) is Token else key, value), value.depth)
 
 
-@cache
-def _parser(language: str) -> Lark:
+def expression_parser(language: str, *, store: bool = False) -> Lark:
     allow_nesting()
     starts = ["single", "tests"] if language == "feel" else ["single"]
-    return load_grammar(language, start=starts, lexer="basic", transformer=_Trees())
+    return load_grammar(language, store=store, start=starts, lexer="basic", transformer=_Trees())
+
+
+_parser = cache(expression_parser)
 
 
 def _parse(language: str, start: str, text: str) -> Node | None:
@@ -146,6 +148,7 @@ class Feel:
     """A FEEL name may contain spaces, hyphens and keywords, so reading one needs the declared names."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
+        self.declared = names = set(names)
         odd = {
             name for name in (*names, *_BUILT_IN_NAMES) if _PLAIN.match(name) and not _PLAIN.fullmatch(name)
         }

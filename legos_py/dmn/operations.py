@@ -133,11 +133,14 @@ class Operations:
             return scalar("boolean", null if op == "=" else self.terms.no(null))
         return self.lift(lambda a, b: self._compare(op, a, b, is_juel), a, b)
 
-    def _alike(self, a: Value, b: Value, otherwise: str) -> tuple[Value, Value]:
+    def _alike(self, a: Value, b: Value) -> tuple[Value, Value]:
         kinds = self.world.knowledge.kinds
         known = (kinds.get(value.path) for value in (a, b) if type(value) is Unknown)
-        kind = kind_of(a) or kind_of(b) or next(filter(None, known), otherwise)
-        return self.typed(a, kind), self.typed(b, kind)
+        kind = kind_of(a) or kind_of(b) or next(filter(None, known), None)
+        if kind == "list":
+            raise Unsupported("an unknown list")
+        a, b = (self.world.view(v, kind or "number", not kind) if type(v) is Unknown else v for v in (a, b))
+        return a, b
 
     def _compare(self, op: str, a: Value, b: Value, is_juel: bool) -> Value:
         is_equality = op in ("=", "!=")
@@ -148,7 +151,7 @@ class Operations:
                 return None
             same = self._same_structure(a, b)
             return scalar("boolean", same if op == "=" else self.terms.no(same))
-        a, b = self._alike(a, b, "number")
+        a, b = self._alike(a, b)
         kind = kind_of(a)
         if kind != kind_of(b) or (kind == "boolean" and not is_equality):
             if is_juel:
@@ -191,7 +194,7 @@ class Operations:
                 if any(type(v) is Unknown and v.path not in kinds for v in (a, b)):
                     raise Unsupported("adding a duration to a value of unknown type")
                 a, b = (self.typed(v, kinds[v.path]) if type(v) is Unknown else v for v in (a, b))
-            return self._add(op, *self._alike(a, b, "number"))
+            return self._add(op, *self._alike(a, b))
         a, b = self.typed(a, "number"), self.typed(b, "number")
         if op == "*" and kind_of(a) == "number":
             a, b = b, a

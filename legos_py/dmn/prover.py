@@ -21,6 +21,7 @@ class Prover:
         self._names: dict[Term, str] = {}
         self._answers: dict[Term, bool] = {}
         self._spare: Model = {}
+        self._examples: dict[Term, Model] = {}
 
     def possible(self, formula: Formula) -> bool:
         if type(formula) is not Term:
@@ -37,12 +38,15 @@ class Prover:
             return {} if formula else None
         if self._answers.get(formula) is False:
             return None
+        if formula in self._examples:
+            return self._examples[formula]
         self._answers.pop(formula, None)
         if not self.possible(formula):
             return None
         assert self._solver is not None
         values = {symbol: self._solver.value(f"t{symbol.number}") for symbol in formula.symbols}
-        return {symbol: value if symbol.is_bool else Fraction(value) for symbol, value in values.items()}  # type: ignore[misc]
+        self._examples[formula] = {s: bool(v) if s.is_bool else Fraction(v) for s, v in values.items()}
+        return self._examples[formula]
 
     def completion(self, model: Model) -> Callable[[Term], bool | Fraction]:
         """The model's values, and for any other symbol one that its declaration allows."""

@@ -54,8 +54,9 @@ class World:
         self.assumptions[f"{self.place}{what} is a free choice"] = None
         return Unknown(self.origin, (what, key))
 
-    def view(self, unknown: Unknown, kind: str) -> Value:
-        self.knowledge.kinds.setdefault(unknown.path, kind)
+    def view(self, unknown: Unknown, kind: str, is_guess: bool = False) -> Value:
+        if not is_guess:
+            self.knowledge.kinds.setdefault(unknown.path, kind)
         return scalar(kind, self._read(Symbol(unknown.origin, unknown.path, kind)))
 
     def is_null(self, unknown: Unknown) -> Formula:

@@ -12,6 +12,7 @@ from legos_py.logic.source import InputError
 from legos_py.process.conditions import Expressions
 from legos_py.process.diagram import Assignments, Behaviour, Call, States, variable_name
 
+PLAIN_TASKS = "plain, manual and send tasks without an implementation write only their declared outputs"
 _RUN_CODE = ("userTask", "serviceTask", "scriptTask", "businessRuleTask", "receiveTask", "callActivity")
 _CODE_ATTRIBUTES = ("class", "delegateExpression", "expression", "topic", "type", "formKey", "formRef")
 _CODE_ELEMENTS = ("taskDefinition", "formDefinition", "connector", "userTask")
@@ -81,7 +82,7 @@ class Behaviours:
         if kind == "startEvent" and tag(element.getparent()) == "process":
             return base._replace(unknown=())  # what it sets are the inputs
         if not (has_code or has_payload or kind in _RUN_CODE):
-            return base._replace(assumption="runs no code" if kind.endswith(("task", "Task")) else "")
+            return base._replace(assumption=PLAIN_TASKS if kind.endswith(("task", "Task")) else "")
         if is_zeebe and outputs:
             return base._replace(hides_locally=True)
         fields = [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from legos_py.dmn.terms import Formula
 from legos_py.logic.syntax import Atom, Const, Expr, Op, Temporal, walk
@@ -82,11 +82,11 @@ class Branching:
             label is not None and not out for (_, label), out in zip(self._states, self._beyond, strict=True)
         ]
 
-    def decide(self, formula: Expr) -> Finding:
-        """A normal formula at the first time point."""
+    def decide(self, formula: Expr, some_input: bool) -> Finding:
+        """A normal formula at the first time point, for some input or for all."""
         terms, prover, inquiry = self._terms, self._inquiry.prover, self._inquiry
         is_blurred = inquiry.graph.splits and _needs_exact_states(formula)
-        if is_existential(formula):
+        if some_input:
             sure = self._arena.step(0, self._value(formula, "sure"), surely=True)
             if for_every_choice(sure, terms, prover) is not None:
                 return Finding(True)
@@ -156,7 +156,8 @@ class Branching:
             case Op("->", [a, b]):
                 return self._value(Op("or", (Op("not", (a,)), b)), mode)
             case Op(op, args):
-                join = {"and": terms.all, "or": terms.any, "<->": lambda pair: terms.compare("=", *pair)}[op]
+                joins: dict[str, Callable[..., Formula]] = {"and": terms.all, "or": terms.any}
+                join = joins.get(op, lambda pair: terms.compare("=", *pair))
                 return [join(parts) for parts in zip(*(self._value(arg, mode) for arg in args), strict=True)]
             case Temporal("AU", [a, b]):
                 early = Op("not", (Temporal("EU", (normal(b, False), normal(Op("or", (a, b)), False))),))

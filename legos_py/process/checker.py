@@ -10,8 +10,9 @@ from legos_py.analysis import Result, Ruling, Status
 from legos_py.dmn.decider import Decider
 from legos_py.dmn.world import World
 from legos_py.logic.source import Undecided
-from legos_py.logic.syntax import Expr, Op, Temporal, walk
+from legos_py.logic.syntax import TRUE, Expr, Op, Temporal, walk
 from legos_py.logic.theory import Statement, Theory
+from legos_py.process.assumptions import assumptions_of
 from legos_py.process.branching import Branching, as_linear, is_existential, normal
 from legos_py.process.compiler import compile_net
 from legos_py.process.diagram import Diagram
@@ -25,7 +26,6 @@ from legos_py.smt import Backend, Deadline, open_backend
 MAX_STATES = 200_000
 # Without a bound from the user: a few rounds of each loop, then many if that stays cheap.
 _EFFORTS = ((8, MAX_STATES), (32, 2_000), (256, 4_000))
-_NAMED = 5
 
 
 def _narrowed(diagram: Diagram, rules: Rules) -> Diagram:
@@ -50,29 +50,36 @@ class Checker:
         self._diagram, self._rules, self._timeout = _narrowed(diagram, rules), rules, timeout
         self._efforts = _EFFORTS if bound is None else ((bound, MAX_STATES),)
         self._net = compile_net(self._diagram)
-        world = World()
+        self._ignore_decisions = ignore_decisions
+        self._used: list[Graph] = []
+        self._begin()
+
+    def _begin(self) -> None:
+        """Forget what has been learnt, so that one rule's conditions do not change another's verdict."""
+        world, inputs = World(), self._rules.inputs
         declarer = Decider(world)
-        for path, declared in rules.inputs:
+        for path, declared in inputs:
             declarer.declare(path, declared)
             world.knowledge.declared.add(path)
-        for name, declared in diagram.types:
+        for name, declared in self._diagram.types:
             declarer.declare((name,), declared)
-        self._setting = Setting(self._net, world, ignore_decisions, {path[0] for path, _ in rules.inputs})
+        self._setting = Setting(self._net, world, self._ignore_decisions, {path[0] for path, _ in inputs})
         # A rigid symbol has its value from the start, which CTL could tell from one that is chosen later.
-        self._branching = replace(
-            self._setting, repeated=set(range(len(self._net.transitions))), tracked=set()
-        )
+        everything = set(range(len(self._net.transitions)))
+        self._branching = replace(self._setting, repeated=everything, tracked=set())
         self._graphs: dict[tuple[View, int], tuple[tuple[int, ...], Graph]] = {}
-        self._used: list[Graph] = []
 
     def built_in(self, name: str, check: Check) -> Result:
-        question = Statement("property", name, Op("and", ()), check.prose)
-        return self._answer(
-            question, lambda b: self._deepen(check.view, lambda i: check.ask(i, self._diagram), b)
-        )
+        def ask(backend: Backend) -> Finding:
+            return self._deepen(check.view, lambda inquiry: check.ask(inquiry, self._diagram), backend)
+
+        return self._answer(Statement("property", name, TRUE, check.prose), ask)
 
     def rule(self, rule: Statement) -> Result:
-        return self._answer(rule, lambda backend: self._rule(rule, backend))
+        result = self._answer(rule, lambda backend: self._rule(rule, backend))
+        if any(graph.view.conditions for graph in self._used):
+            self._begin()
+        return result
 
     def _deepen(self, view: View, ask: Callable[[Inquiry], Finding], backend: Backend) -> Finding:
         finding, setting = None, self._branching if view.branches else self._setting
@@ -98,7 +105,8 @@ class Checker:
     def _rule(self, rule: Statement, backend: Backend) -> Finding:
         formula = rule.formula
         if any(isinstance(part, Temporal) and part.op in CTL for part in walk(formula)):
-            finding = self._ctl(normal(formula), backend)
+            decide = self._ctl if rule.kind == "property" else self._ctl_for_some_input
+            finding = decide(normal(formula), backend)
         elif rule.kind == "scenario":
             finding = self._exists(Op("not", (formula,)), backend)
         else:
@@ -146,8 +154,8 @@ class Checker:
     def _ctl(self, formula: Expr, backend: Backend) -> Finding:
         if linear := as_linear(formula):
             return self._linear(linear, backend)
-        if is_existential(formula) and (opposite := as_linear(normal(formula, False))):
-            return self._exists(opposite, backend)
+        if is_existential(formula):
+            return self._ctl_for_some_input(formula, backend)
         if isinstance(formula, Op) and (
             formula.op == "and" or (formula.op == "or" and all(map(is_existential, formula.args)))
         ):
@@ -156,9 +164,18 @@ class Checker:
             settled = [finding for finding in findings if finding.holds is decisive and not finding.limits]
             open_ = [finding for finding in findings if finding.holds is None or finding.limits]
             return (settled or sorted(open_, key=lambda f: f.holds is (not decisive)) or findings)[0]
+        return self._branch(formula, False, backend)
+
+    def _ctl_for_some_input(self, formula: Expr, backend: Backend) -> Finding:
+        opposite = as_linear(normal(formula, False))
+        return self._exists(opposite, backend) if opposite else self._branch(formula, True, backend)
+
+    def _branch(self, formula: Expr, some_input: bool, backend: Backend) -> Finding:
         alphabet = Alphabet(formula, self._rules)
         view = View(tuple(alphabet.conditions.values()), None, branches=True)
-        return self._deepen(view, lambda inquiry: Branching(inquiry, alphabet).decide(formula), backend)
+        return self._deepen(
+            view, lambda inquiry: Branching(inquiry, alphabet).decide(formula, some_input), backend
+        )
 
     def _answer(self, question: Statement, ask: Callable[[Backend], Finding]) -> Result:
         started, self._used = time.perf_counter(), []
@@ -179,7 +196,7 @@ class Checker:
             ruling = Ruling(
                 f"{word if is_property else 'impossible'} {within}", Status.OK if is_fine else Status.FAILED
             )
-        assumptions = self._assumptions()
+        assumptions = assumptions_of(self._used)
         return Result(
             question.name,
             question.kind,
@@ -204,24 +221,3 @@ class Checker:
             },
             listing=finding.run.listing() if finding.run else None,
         )
-
-    def _assumptions(self) -> list[str]:
-        """Those that the graphs of this question rest on."""
-        found: dict[str, None] = {}
-        silent: dict[str, dict[str, None]] = {}
-        for graph in self._used:
-            found |= graph.world.assumptions
-            read = graph.variables_read()
-            for transition, keys in graph.stepper.blurred.items():
-                node, does = transition.node, transition.behaviour
-                if names := sorted(keys & read):
-                    found[f"{node} may write any value to {', '.join(names)}"] = None
-                if does.assumption.startswith("calls"):
-                    found[f"{node} {does.assumption}"] = None
-                elif does.assumption and read:
-                    silent.setdefault(does.assumption, {})[f"'{node.title}'"] = None
-        for assumption, names_seen in silent.items():
-            titles = list(names_seen)
-            more = f" and {len(titles) - _NAMED} more" if titles[_NAMED:] else ""
-            found[f"{'each of ' * bool(titles[1:])}{', '.join(titles[:_NAMED])}{more} {assumption}"] = None
-        return [*found, *self._setting.world.declarations()]

@@ -100,7 +100,7 @@ class _Compiler:
         processes = [node for node in self._members[""] if self._members[node.id]]
         called = {node.called for node in self._nodes.values()}
         roots = [process for process in processes if process.id not in called] or processes
-        start = sorted(self._process(process) for process in roots)
+        start = sorted(place for process in roots for place in self._process(process))
         for finish in self._later:
             finish()
         for transition in self._transitions:
@@ -154,10 +154,10 @@ class _Compiler:
         loose = [n for n in members if not (self._in[n.id] or n.host or n.is_handler or n.trigger == "link")]
         return events, [] if events else loose
 
-    def _process(self, process: Node) -> int:
-        """Returns the place of its first token."""
+    def _process(self, process: Node) -> tuple[int, int]:
+        """Returns the places that are marked at first."""
         scope = _Scope(process, process.title, None, self._place(process, "active"))
-        ready = self._place(process, "flag")
+        ready, listening = self._place(process, "flag"), self._place(process, "flag")
         self._body(scope, process)
         events, loose = self._starts(process)
         if loose:
@@ -165,10 +165,10 @@ class _Compiler:
                 process, scope, take=(ready,), put=(scope.active, *(self._entry(scope, n) for n in loose))
             )
         for event in events:
-            for take, flows, _ in self._triggers(event, ready):
+            for take, flows, _ in self._triggers(event, listening):
                 put = (scope.active, self._entry(scope, event))
                 # A message or signal of the model starts an instance each time. Any other start happens once.
-                need = (ready,) if take else ()
+                need = (listening,) if take else ()
                 self._add(
                     event,
                     scope,
@@ -179,9 +179,9 @@ class _Compiler:
                     flows=flows,
                 )
                 if take:
-                    self._add(event, scope, take=take, need=(ready, scope.active), is_beyond=True)
+                    self._add(event, scope, take=take, need=(scope.active,), is_beyond=True)
         self._finish(self._add(process, scope, take=(scope.active,)), scope)
-        return ready
+        return ready, listening
 
     def _finish(self, transition: Transition, scope: _Scope) -> None:
         def wait() -> None:

@@ -33,10 +33,11 @@ class Expressions:
             return self.feel.expression(xpath)._replace(text=text)
         if language.endswith(("/java", "mvel", "juel")) and (match := _RETURN.fullmatch(text)):
             return juel(text, match[1])
-        if "feel" in (language or self._default):
-            return self.feel.expression(text)
-        # With no sure sign of a language, only a comparison with a constant is more than a label.
         found = self.feel.expression(text)
+        is_label = found.tree and found.tree.op == "variable" and not found.names() <= self.feel.declared
+        if "feel" in language or (not language and "feel" in self._default and not is_label):
+            return found
+        # With no sure sign of a language, only a comparison with a constant is more than a label.
         ops = {node.op for node in walk(found.tree)}
         is_formula = "constant" in ops and ("compare" in ops or text in ("true", "false"))
         return found if is_formula and (not language or "xpath" in language) else Expression(text, None)

@@ -47,7 +47,7 @@ def learn(facts: Facts, news: list[Term], terms: Terms, prover: Prover) -> Facts
     return facts.difference(implied).union(news)
 
 
-def forget(facts: Facts, values: Iterable[Value], terms: Terms) -> Facts:
+def forget(facts: Facts, values: Iterable[Value], terms: Terms, prover: Prover) -> Facts:
     """Drop what says nothing more about these values."""
     if not facts:
         return facts
@@ -61,19 +61,22 @@ def forget(facts: Facts, values: Iterable[Value], terms: Terms) -> Facts:
     }
     kept = set(_connected(facts, set(live)))
     present = {s.symbol.origin[:2] for fact in kept for s in fact.symbols}
-    # Facts about a past value add nothing if another round has left the same ones.
+    # Facts about a past value add nothing if the others imply them for some value in its place.
     for past in sorted(present - {s.symbol.origin[:2] for s in live} - {()}, reverse=True):
-        about = {fact for fact in kept if any(s.symbol.origin[:2] == past for s in fact.symbols)}
-        for other in present - {past}:
-            if other[:1] == past[:1]:
-                renamed = {
-                    s: terms.symbol(s.symbol._replace(origin=other + s.symbol.origin[2:]))
-                    for s in symbols
-                    if s.symbol.origin[:2] == past
-                }
-                if set(map(terms.substitution(renamed), about)) <= kept - about:
-                    kept -= about
-                    break
+        old = [s for s in symbols if s.symbol.origin[:2] == past]
+        about = {fact for fact in kept if not fact.symbols.isdisjoint(old)}
+        claim, rest = terms.all(about), terms.all(kept - about)
+        stand_ins: list[dict[Term, Formula]] = [
+            {s: terms.symbol(s.symbol._replace(origin=other + s.symbol.origin[2:])) for s in old}
+            for other in sorted(present - {past})
+            if other[:1] == past[:1]
+        ]
+        example = prover.completion(prover.example(terms.both(claim, rest)) or {})
+        stand_ins.append({s: example(s) for s in old})
+        if any(
+            not prover.possible(terms.both(rest, terms.no(terms.substitution(v)(claim)))) for v in stand_ins
+        ):
+            kept -= about
     return frozenset(kept)
 
 

@@ -132,6 +132,11 @@ def for_every_choice(formula: Formula, terms: Terms, prover: Prover) -> Model | 
     return None
 
 
+def has_cycle(graph: Graph) -> bool:
+    edges = [[edge for move in moves for edge in move.edges] for moves in graph.moves]
+    return any(len(component) > 1 for component in _components(edges))
+
+
 def _components(edges: Sequence[Sequence[Edge]]) -> Iterator[list[int]]:
     """Tarjan's strongly connected components, successors first."""
     order, low = [-1] * len(edges), [0] * len(edges)

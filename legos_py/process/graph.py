@@ -202,7 +202,7 @@ class Graph:
             live = self.observed.union(*(self._live[place] for place in outcome.marking))
             store = tuple(sorted((key, value) for key, value in outcome.store.items() if key in live))
             for known, truths in self._truths(facts, outcome.store):
-                known = forget(known, [value for _, value in store], terms)
+                known = forget(known, [value for _, value in store], terms, self._prover)
                 state = State(outcome.marking, store, known, truths, HALT if cause is HALT else "")
                 edges.append(
                     Edge(rigid, self._number(state, source, cause), cause, outcome._replace(store={}))
@@ -220,7 +220,7 @@ class Graph:
         self._symbols |= symbols_of(guard)
         if not any(map(self.setting.is_tracked, symbols_of(guard))):
             return guard, []
-        rigid, tracked = [], []
+        rigid, tracked = list[Term](), list[Term]()
         for part in conjuncts(guard):
             loose = [symbol for symbol in part.symbols if not self.setting.is_tracked(symbol)]
             if len(loose) < len(part.symbols):

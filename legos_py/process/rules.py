@@ -54,9 +54,11 @@ class Rules(NamedTuple):
     writes: Mapping[str, tuple[str, ...]] = {}  # by element id
 
 
-@cache
-def _parser() -> Lark:
-    return load_grammar("process_rules", propagate_positions=True)
+def rules_parser(*, store: bool = False) -> Lark:
+    return load_grammar("process_rules", store=store, propagate_positions=True)
+
+
+_parser = cache(rules_parser)
 
 
 def _plain(name: str) -> str:
@@ -109,7 +111,7 @@ class _Reader:
 
     def rules(self, tree: Tree[Token]) -> Rules:
         statements: dict[str, Statement] = {}
-        inputs, writes = [], {}
+        inputs, writes = [], dict[str, tuple[str, ...]]()
         declaration: Any
         for declaration in tree.children:
             with self._collecting():

@@ -151,7 +151,7 @@ def _dead_flows(inquiry: Inquiry, diagram: Diagram) -> Finding:
 def _livelock(inquiry: Inquiry, diagram: Diagram) -> Finding:
     ends = inquiry.plain.until([not moves for moves in inquiry.graph.moves])
     states = inquiry.graph.states
-    suspects = [
+    suspects: list[tuple[int, Formula, list[Node]]] = [
         (number, inquiry.terms.no(ends[number]), [])
         for number in range(1, len(states))
         if ends[number] is not True and any(edge.target <= number for edge in inquiry.plain.edges[number])

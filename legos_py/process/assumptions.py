@@ -1,0 +1,33 @@
+"""What a verdict rests on, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from legos_py.process.behaviours import PLAIN_TASKS
+from legos_py.process.fixpoint import has_cycle
+from legos_py.process.graph import Graph
+
+
+def assumptions_of(graphs: Iterable[Graph]) -> list[str]:
+    return list(dict.fromkeys(assumption for graph in dict.fromkeys(graphs) for assumption in _of(graph)))
+
+
+def _of(graph: Graph) -> Iterator[str]:
+    yield from graph.world.assumptions
+    read = graph.variables_read()
+    for transition, keys in graph.stepper.blurred.items():
+        node, assumption = transition.node, transition.behaviour.assumption
+        if names := sorted(keys & read):
+            yield f"{node} may write any value to {', '.join(names)}"
+        if assumption.startswith("calls") or (assumption and read):
+            yield assumption if assumption == PLAIN_TASKS else f"{node} {assumption}"
+        if transition.is_free:
+            yield f"whether the condition of {node} comes true is a free choice"
+        if node.trigger in ("error", "escalation") and not (transition.is_point or transition.is_beyond):
+            yield f"hidden code may set off {node}"
+    yield from graph.world.declarations()
+    if read:
+        yield "an unknown value is not null unless something tests it for null"
+    if has_cycle(graph):
+        yield "a loop that can be left is left in the end"
