@@ -90,7 +90,7 @@ class Conditions:
         return finding.trace
 
     def solver_says(self, formula: Expr, events: Sequence[Event]) -> bool:
-        """Whether the formula holds at the last event, asked as: is there a trace that is this one, and so on."""
+        """Is there a trace with exactly these events, where the formula holds at the last?"""
         last = constant(len(events) - 1)
         parts = [_always(Op("<=", (NOW, last))), _eventually(Op("=", (NOW, last)), formula)]
         for declared in self._events.values():

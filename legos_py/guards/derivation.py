@@ -62,7 +62,7 @@ class Determinism(NamedTuple):
 
 
 class DerivedGuards:
-    """Each guard is a `.legos` formula that is read at the new event, given that the trace so far is allowed."""
+    """A guard is a `.legos` formula. It is read at the new event, after a trace that is allowed."""
 
     def __init__(self, mapping: TraceMapping, timeout: float | None, solver: str) -> None:
         if not mapping.is_matching:
@@ -97,7 +97,7 @@ class DerivedGuards:
         return quantify("exists", names, Atom(rule, names))
 
     def theory(self) -> Theory:
-        """Past-time guards as requirements, each named by its rule and its place among that rule's clauses."""
+        """Past-time guards as requirements, each named by its rule and its clause's number."""
         requirements = [
             Statement(
                 "requirement",
@@ -125,7 +125,7 @@ class DerivedGuards:
         return Determinism(False, tuple(point.events[0] for point in trace[:-1]), tuple(rules))
 
     def _two_choices(self) -> Iterator[Expr]:
-        """A run whose last time point holds two allowed events. A guard sees only its own rule's event there."""
+        """A run whose last time point has two allowed events. A guard sees only its own event there."""
         happens = [self.happens(rule) for rule in self.events]
         two = disjunction(map(conjunction, combinations(happens, 2)))
         goes_on = Temporal("next", (TRUE,))

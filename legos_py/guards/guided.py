@@ -70,4 +70,4 @@ class KnowledgeGuard(StepwiseGuard):
             if rule.name in sources:
                 numbers = self._conditions.responsible(rule.condition, self._trace)
                 events = (str(FromEvent(number, self._trace[number - 1])) for number in numbers)
-                yield f"{rule.name} holds because of {', '.join(events) or 'the length of the trace or what it lacks'}"
+                yield f"{rule.name} holds because of {', '.join(events) or 'what the trace lacks'}"

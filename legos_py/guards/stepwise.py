@@ -20,7 +20,7 @@ class StepwiseGuard(Guard[Event]):
 
     @abstractmethod
     def push(self, event: Event) -> bool:
-        """Within `exploring`: go past the event, and say if it was allowed. Call `pop` even after `Undecided`."""
+        """Within `exploring`: go past the event, and say if it was allowed. `pop` must always follow."""
 
     @abstractmethod
     def pop(self) -> None: ...

@@ -52,14 +52,14 @@ def simplify(expr: Expr, leaf: Callable[[Expr], Expr]) -> Expr:
     if not (isinstance(expr, Op) and expr.op in CONNECTIVES):
         return leaf(expr)
     args = [simplify(arg, leaf) for arg in expr.args]
-    match expr.op, *args:
-        case ("not", part):
+    match expr.op, args:
+        case ("not", [part]):
             return negation(part)
-        case ("->", left, right):
+        case ("->", [left, right]):
             return disjunction([negation(left), right])
-        case ("<->", Const(value), other) | ("<->", other, Const(value)):
+        case ("<->", [Const(value), other] | [other, Const(value)]):
             return other if value else negation(other)
-        case ("and" | "or" as op, *_):
+        case ("and" | "or" as op, _):
             parts = dict.fromkeys(part for arg in args for part in operands(op, arg))
             return (conjunction if op == "and" else disjunction)(parts)
     return Op(expr.op, tuple(args))

@@ -84,8 +84,8 @@ class Clausifier:
 
     def _role_axiom(self, name: str, args: list[Tree]) -> None:
         if name in ("ObjectPropertyDomain", "ObjectPropertyRange"):
-            link = self._role(args[0]).link(*((X, Y) if name.endswith("Domain") else (Y, X)))
-            self._state([concept(args[1])], [link])
+            edge = self._role(args[0]).link(*((X, Y) if name.endswith("Domain") else (Y, X)))
+            self._state([concept(args[1])], [edge])
             return
         if name == "SubObjectPropertyOf":
             is_chain = isinstance(args[0], tuple) and args[0][0] == "ObjectPropertyChain"
@@ -96,6 +96,7 @@ class Clausifier:
             return
         roles = [self._role(tree) for tree in args]
         link = roles[0].link
+        self._domain.has_maximum |= "Functional" in name
         match name.removesuffix("ObjectProperty"):
             case "EquivalentObjectProperties":
                 for a, b in _ring(roles):
@@ -264,7 +265,7 @@ class Clausifier:
                 self._ground.emit(None, (), ((head[0][0], self._domain.individual(name)),))
             case ("max", size, role, filler):
                 # The filler is read at X, so the owner becomes Y.
-                body, head = ([(atom[0], Y) for atom in atoms] for atoms in (body, head))
+                body, head = [(atom[0], Y) for atom in body], [(atom[0], Y) for atom in head]
                 self._define(
                     [negate(filler)], [*body, self._role(role).link(Y, X)], head + self._counted(size, Y, X)
                 )
@@ -277,6 +278,7 @@ class Clausifier:
     def _counted(self, size: int, owner: int, member: int) -> list[Atom]:
         if size == 0:
             return []
+        self._domain.has_maximum = True
         predicate = next(self._ground.numbers)
         self._journal.put(self._ground.handlers, predicate, partial(self._domain.at_most, size, self._origin))
         return [(predicate, owner, member)]

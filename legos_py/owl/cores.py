@@ -66,7 +66,7 @@ def _marco(
         if core <= scope:
             exclude(core)
     while unexplored.check((), deadline):
-        seed = frozenset(index for index, symbol in chosen.items() if unexplored.is_true(symbol))
+        seed = frozenset(index for index, symbol in chosen.items() if unexplored.value(symbol))
         for index in chosen:  # a largest seed that is consistent rules out the most
             if not any(core <= seed | {index} for core in cores):
                 seed |= {index}

@@ -9,15 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice
 from math import comb
 from typing import Any, NamedTuple
 
-from legos_py.owl.grounding import NAMED, SYMBOLIC, THING, Atom, Grounding, equal
+from legos_py.owl.grounding import NAMED, OPTION, SYMBOLIC, THING, Atom, Grounding, equal
 from legos_py.owl.ranges import Range, Unknown, contains
 from legos_py.owl.syntax import Literal, NotUnderstood
 from legos_py.owl.values import Value, value_of
-from legos_py.smt.text import all_of
 
 MAX_WITNESSES = 300  # for one cardinality
 _MAX_COMBINATIONS = 50_000
@@ -44,10 +43,11 @@ class Domain:
         self.elements: dict[Hashable, int] = {}
         self.values: dict[int, Value | Unknown] = {}
         self.spellings: dict[int, Literal] = {}
+        self.has_maximum = False
         self._keys: dict[Value, int] = {}
         self._parents: dict[int, int] = {}
         self._witnesses: dict[int, list[tuple[int, ...]]] = {}
-        self._closed: dict[str, tuple[AtLeast, Atom]] = {}
+        self.closed: dict[str, tuple[AtLeast, Atom]] = {}
         self._opened: dict[str, None] = {}
 
     def individual(self, name: str) -> int:
@@ -137,7 +137,8 @@ class Domain:
         if any(all(part in ground.certain for part in _meets(need, owner, (e,))) for e in neighbours):
             return
         earlier = self._witnesses.get(atom[0])
-        if earlier is None:
+        # Under a maximum, a shared witness makes its owners equal. So individuals get their own.
+        if earlier is None or (self.has_maximum and owner not in self._parents):
             self._open(need, atom)
             return
         choices = [*earlier[:_REUSED], *earlier[-_REUSED:], *((e,) for e in neighbours[: 2 * _REUSED])]
@@ -146,39 +147,37 @@ class Domain:
             if element is not None:
                 choices.append((element,))
                 element = self._parents.get(element)
-        options = [
-            all_of(
-                [
-                    *map(ground.symbol, _meets(need, owner, choice)),
-                    *(f"(not {ground.symbol(equal(a, b))})" for a, b in combinations(choice, 2)),
-                ]
-            )
-            for choice in dict.fromkeys(choices)
-        ]
+        options = []
+        for choice in dict.fromkeys(choices):
+            options.append((OPTION, next(ground.numbers)))
+            self._provide(need, owner, choice, options[-1])
         assumption = ground.script.declare("Bool")
-        self._journal.put(self._closed, assumption, (need, atom))
-        ground.emit(None, (atom,), (), [f"(not {assumption})", *options])
+        self._journal.put(self.closed, assumption, (need, atom))
+        ground.emit(None, (atom,), options, [f"(not {assumption})"])
 
-    def assumptions(self) -> list[str]:
-        return [name for name in self._closed if name not in self._opened]
+    def assumptions(self, skipped: int) -> list[str]:
+        latest = islice(reversed(self.closed), len(self.closed) - skipped)
+        return [name for name in latest if name not in self._opened][::-1]
 
     def open(self, core: Iterable[str]) -> None:
         for name in core:
-            if name in self._closed:
+            if name in self.closed:
                 self._journal.put(self._opened, name)
                 self._ground.script.add(f"(not {name})")
-                self._ground.believed[self._closed[name][1]] = True
-                self._ground.later.append(partial(self._open, *self._closed[name]))
+                self._ground.later.append(partial(self._open, *self.closed[name]))
 
     def _open(self, need: AtLeast, atom: Atom) -> None:
         witnesses = tuple(next(self._ground.numbers) for _ in range(need.size))
         self._journal.file(self._witnesses, atom[0], witnesses)
         for witness in witnesses:
             self._journal.put(self._parents, witness, atom[1])
-        for part in _meets(need, atom[1], witnesses):
-            self._ground.emit(None, (atom,), (part,))
-        for a, b in combinations(witnesses, 2):
-            self._ground.emit(None, (atom, equal(a, b)), ())
+        self._provide(need, atom[1], witnesses, atom)
+
+    def _provide(self, need: AtLeast, owner: int, elements: Sequence[int], condition: Atom) -> None:
+        for part in _meets(need, owner, elements):
+            self._ground.emit(None, (condition,), (part,))
+        for a, b in combinations(elements, 2):
+            self._ground.emit(None, (condition, equal(a, b)), ())
 
 
 def _meets(need: AtLeast, owner: int, elements: Sequence[int]) -> list[Atom]:

@@ -2,7 +2,7 @@
 
 An atom is CERTAIN if it follows by rules with one conclusion from certain atoms; those never reach the
 solver. Any other atom gets a symbol, and becomes ACTIVE, which lets it match rules, only when some model
-makes it true. Every clause follows from the rules, so a refutation is sound. A model in which all true atoms
+needs it. Every clause follows from the rules, so a refutation is sound. A model in which all true atoms
 are active satisfies every instance of every rule.
 """
 
@@ -15,12 +15,13 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from legos_py.owl.script import Journal, Script
+from legos_py.owl.support import Clause
 from legos_py.smt import Deadline
 from legos_py.smt.text import any_of
 
 Atom = tuple[int, ...]  # a predicate and one or two elements; in a rule, variables from 0 or ~element
 Test = Callable[[Sequence[int]], bool | str]  # a conclusion about data values: its truth, or a formula
-THING, EQUAL, NAMED, SYMBOLIC = range(4)
+THING, EQUAL, NAMED, OPTION, SYMBOLIC = range(5)
 _CHECK, _FORWARD, _BACKWARD, _SCAN = range(4)
 
 
@@ -45,13 +46,14 @@ class Grounding:
         self.numbers = count(SYMBOLIC + 1)
         self.certain: dict[Atom, tuple[Any, Sequence[Atom]]] = {}
         self.active: dict[Atom, None] = {}
-        self.symbols: dict[Atom, str] = {}
+        self._symbols: dict[Atom, str] = {}
+        self.atoms: dict[str, Atom] = {}
+        self.clauses: list[Clause] = []
         self.handlers: dict[int, Callable[[Atom], None]] = {}
         self.later: deque[Callable[[], None]] = deque()  # work that what is certain may make needless
         self.conflicts: list[Cause] = []
         self.gaps: list[tuple[Any, str]] = []  # origins that were not used in full, and why
-        self.believed: dict[Atom, bool] = {}  # a guess at the next model, which only saves rounds
-        self._has_model = False
+        self.believed: set[Atom] = set()  # a guess at the next model, which only saves rounds
         self._queue: deque[Atom] = deque()
         self._matched: dict[Atom, None] = {}
         self._index: dict[Hashable, list[Atom]] = {}
@@ -69,7 +71,6 @@ class Grounding:
         length, self._queue, self.later = self._levels.pop()
         self.journal.rewind(length)
         self.script.pop()
-        self.forget_model()
 
     def add_rule(self, rule: Rule) -> None:
         for position, atom in enumerate(rule.body):
@@ -101,8 +102,8 @@ class Grounding:
             return
         atom = head[0]
         self.journal.put(self.certain, atom, (origin, body))
-        if atom in self.symbols:
-            self.script.add(self.symbols[atom])
+        if atom in self._symbols:
+            self._write([], [self._symbols[atom]])
             self.journal.attach(self._causes, Cause(None, head))
         self.activate(atom)
 
@@ -116,45 +117,30 @@ class Grounding:
             if not doubtful:
                 self._settle(origin, body, head)
                 return
-            if head and head[0] not in self.active and all(map(self._believes, doubtful)):
+            if head and self.believed.issuperset(doubtful):
                 self.activate(head[0])
-        literals = [*(f"(not {self.symbol(atom)})" for atom in doubtful), *map(self.symbol, head), *formulas]
-        self.script.add(any_of(literals))
+        self._write([*map(self._symbol, doubtful)], [*map(self._symbol, head)], formulas)
         self.journal.attach(self._causes, Cause(origin, body))
 
-    def symbol(self, atom: Atom) -> str:
-        """A formula for the atom. Only a clause that goes through `emit` may use it negated."""
-        if atom in self.certain:
-            return "true"
-        if atom not in self.symbols:
-            self.journal.put(self.symbols, atom, self.script.declare("Bool"))
-            self.believed.setdefault(atom, False)
-        return self.symbols[atom]
+    def _write(self, body: list[str], head: list[str], formulas: Sequence[str] = ()) -> None:
+        self.script.add(any_of([*(f"(not {symbol})" for symbol in body), *head, *formulas]))
+        if head:
+            self.journal.attach(self.clauses, Clause(body, head, len(head) == 1 and not formulas))
+
+    def _symbol(self, atom: Atom) -> str:
+        symbol = self._symbols.get(atom)
+        if symbol is None:
+            symbol = self.script.declare("Bool")
+            self.journal.put(self._symbols, atom, symbol)
+            self.journal.put(self.atoms, symbol, atom)
+        return symbol
 
     def activate(self, atom: Atom) -> None:
+        if atom not in self.certain:
+            self.believed.add(atom)
         if atom not in self.active:
             self.journal.put(self.active, atom)
             self._queue.append(atom)
-            if atom not in self.certain:
-                self.believed[atom] = True
-
-    def _believes(self, atom: Atom) -> bool:
-        if atom not in self.believed:
-            self.believed[atom] = (
-                self._has_model and atom in self.symbols and self.script.is_true(self.symbols[atom])
-            )
-        return self.believed[atom]
-
-    def forget_model(self) -> None:
-        self._has_model = False
-        self.believed.clear()
-
-    def read_model(self) -> None:
-        """Activate what the solver's model makes true."""
-        self._has_model = True
-        for atom, symbol in self.symbols.items():
-            if atom not in self.active and self.script.is_true(symbol):
-                self.activate(atom)
 
     def saturate(self, deadline: Deadline) -> None:
         """It stops only between two steps, so a later call can go on."""
@@ -170,6 +156,8 @@ class Grounding:
 
     def _match(self, atom: Atom) -> None:
         predicate, journal, index = atom[0], self.journal, self._index
+        if predicate == OPTION:
+            return
         journal.put(self._matched, atom)
         journal.file(index, predicate, atom)
         if len(atom) == 3:
@@ -268,7 +256,7 @@ def _plan(body: tuple[Atom, ...], position: int) -> Any:
         left.remove(atom)
         steps.append((_mode(atom, bound), atom[0], atom[1], atom[-1], len(atom) == 3))
         bound.update(atom[1:])
-    plan = None
+    plan: Any = None
     for step in reversed(steps):
         plan = (*step, plan)
     return plan

@@ -190,7 +190,9 @@ class _Reader:
                 return (name, self._tree(role), self._tree(part, family))
             case ("cardinality", role, word, number, *parts):
                 if not number.isdigit() or len(number) > 18:
-                    raise InputError.at(span_of(number, self._names.source), "expected a natural number")
+                    raise InputError.at(
+                        span_of(node.children[2], self._names.source), "expected a natural number"
+                    )
                 family = self._family(role, parts)
                 fillers = (self._tree(part, family) for part in parts)
                 return build(f"{family}{_BOUNDS[word]}Cardinality", int(number), self._tree(role), *fillers)

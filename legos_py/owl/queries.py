@@ -15,7 +15,7 @@ from legos_py.owl.syntax import NOTHING, OWL, RDF, RDFS, THING, WITHOUT_MEANING,
 _BARE_NAME = re.compile(
     r"""\"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|<[^<>\s]*>|#.*|[?$@]\w+|[\w.-]*:[\w-]*|(\w+)\b(?!\s*\()"""
 )
-_KEYWORDS = "a select where distinct optional union minus filter order group by limit offset values as in not"
+_KEYWORDS = "select where distinct optional union minus filter order group by limit offset values as in not"
 _DECLARED_AS = {"DataProperty": OWL + "DatatypeProperty", "Datatype": RDFS + "Datatype"}
 
 
@@ -66,7 +66,7 @@ def _prepare(source: Source, ontology: Ontology) -> Any:
 
     def qualified(match: re.Match[str]) -> str:
         name = match[1]
-        if not name or name.casefold() in _KEYWORDS.split():
+        if not name or name == "a" or name in f"{_KEYWORDS} {_KEYWORDS.upper()}".split():
             return match[0]
         iri = ontology.find(name, "CRPI", Span(source, *match.span()))
         return f"<{iri}>" if iri else name

@@ -122,8 +122,9 @@ def contains(range_: Range, value: Value) -> bool:
                 return setting.fullmatch(text) is not None
             if facet == "langRange":
                 return bool(tag) and (setting == "*" or f"{tag}-".startswith(f"{setting}-"))
-            return {"length": len(text) == setting, "minLength": len(text) >= setting}.get(
-                facet, len(text) <= setting
+            return bool(
+                (facet == "maxLength" or len(text) >= setting)
+                and (facet == "minLength" or len(text) <= setting)
             )
         case ("not", part):
             return not contains(part, value)

@@ -93,14 +93,15 @@ class TripleReader:
 
     def document(self, prefixes: Mapping[str, str]) -> Document:
         declared: dict[str, set[str]] = {}
-        iris, imports = [], []
+        iris: list[str] = []
+        imports: list[str] = []
         for subject, predicate, value in self._triples:
             if predicate == _TYPE and value in _DECLARATIONS:
                 declared.setdefault(subject, set()).add(ENTITIES[_DECLARATIONS[value]])
             elif (predicate, value) == (_TYPE, OWL + "Ontology"):
                 iris.append(subject)
             elif predicate in (OWL + "versionIRI", OWL + "imports"):
-                (imports if predicate == OWL + "imports" else iris).append(getattr(value, "text", value))
+                (imports if predicate == OWL + "imports" else iris).append(str(getattr(value, "text", value)))
         return Document(tuple(iris), tuple(imports), prefixes, declared, self._axioms)
 
     def _axioms(self, sorts: Sorts) -> Iterator[Axiom]:

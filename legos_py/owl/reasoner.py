@@ -17,12 +17,16 @@ from legos_py.owl.domain import Domain
 from legos_py.owl.entailment import counterexamples
 from legos_py.owl.grounding import EQUAL, THING, Grounding
 from legos_py.owl.ontology import Ontology
+from legos_py.owl.script import Extension, Script
+from legos_py.owl.support import supported
 from legos_py.owl.syntax import OWL, UNREAD, Axiom, NotUnderstood, leaves, show
-from legos_py.smt import Deadline
+from legos_py.smt import Deadline, Scalar
 
 # An ontology with only infinite models would otherwise grow until the deadline, or without one for ever.
 MAX_CLAUSES = 3_000_000
 _GAPS_SHOWN = 5
+_MAX_EXTENSION_OPENINGS = 10  # the old model may have only infinite extensions
+_WORTH_EXTENDING = 100  # lines; a smaller script is solved again as quickly
 _ASSERTIONS = {"C": "ClassAssertion", "R": "ObjectPropertyAssertion", "P": "DataPropertyAssertion"}
 
 
@@ -57,6 +61,15 @@ class Consistency(NamedTuple):
         return "\n  ".join([title, *map(str, self.justification)])
 
 
+class _Solved(NamedTuple):
+    """A model, and how much there was when it was found."""
+
+    lines: int
+    clauses: int
+    closed: int
+    values: dict[str, Scalar]
+
+
 class Reasoner:
     """A growing knowledge base. `timeout` is for each question. Not for use by two threads at once."""
 
@@ -71,7 +84,8 @@ class Reasoner:
         self._domain = Domain(self._ground)
         self._clausifier = Clausifier(self._ground, self._domain)
         self._definitions: list[Premise] = []
-        self._solved = [0]  # for each level, the length of the script when it last had a model
+        self._scratch = Script(solver)
+        self._solved = [_Solved(0, 0, 0, {})]  # for each level
         self._domain.individual("_:anything")  # no domain is empty
         self.add(ontology.axioms if ontology else ())
 
@@ -115,30 +129,71 @@ class Reasoner:
         return True
 
     def _has_model(self, deadline: Deadline) -> bool:
-        ground, script = self._ground, self._ground.script
+        ground, known = self._ground, self._solved[-1]
         try:
-            while True:
-                ground.saturate(deadline)
-                if ground.conflicts:
-                    return False
-                if len(script) == self._solved[-1]:
-                    return True
-                if len(script) > MAX_CLAUSES:
-                    raise Undecided(f"no finite model or refutation was found within {MAX_CLAUSES:,} clauses")
-                ground.forget_model()
-                closed = self._domain.assumptions()
-                if script.check(closed, deadline):
-                    self._solved[-1] = len(script)
-                    ground.read_model()
-                    continue
-                core = set(script.core())
-                if core.isdisjoint(closed) or not script.check((), deadline):
-                    return False
-                self._domain.open(name for name in closed if name in core)
+            ground.saturate(deadline)
+            if ground.conflicts or len(ground.script) == known.lines:
+                return not ground.conflicts
+            return self._extend(known, deadline) or self._search(
+                ground.script, _Solved(0, 0, 0, {}), deadline
+            )
         except Undecided:
-            ground.forget_model()
-            script.close()  # its timeout has shrunk to nothing
+            for script in (ground.script, self._scratch):
+                script.close()  # its timeout has shrunk to nothing
             raise
+        finally:
+            ground.believed.clear()
+
+    def _extend(self, known: _Solved, deadline: Deadline) -> bool:
+        if known.lines < _WORTH_EXTENDING:
+            return False
+        self._scratch.push()
+        try:
+            return self._search(
+                Extension(self._ground.script, known.lines, known.values, self._scratch), known, deadline
+            )
+        finally:
+            self._scratch.pop()
+
+    def _search(self, problem: Script | Extension, fixed: _Solved, deadline: Deadline) -> bool:
+        """Solve with the existentials closed; ground what the model needs, or open those in the core."""
+        ground, solved, openings = self._ground, fixed.lines, 0
+        chosen: dict[str, None] = {}
+        while True:
+            ground.saturate(deadline)
+            if ground.conflicts:
+                return False
+            if len(ground.script) == solved:
+                self._remember(problem, fixed, chosen)
+                return True
+            if len(ground.script) > MAX_CLAUSES:
+                raise Undecided(f"no finite model or refutation was found within {MAX_CLAUSES:,} clauses")
+            closed = self._domain.assumptions(fixed.closed)
+            if problem.check(closed, deadline):
+                solved = len(ground.script)
+                chosen = supported(ground.clauses[fixed.clauses :], problem.value, fixed.values)
+                ground.believed.clear()
+                for symbol in chosen:
+                    ground.activate(ground.atoms[symbol])
+                continue
+            core = set(problem.core())
+            if core.isdisjoint(closed) or not problem.check((), deadline):
+                return False
+            openings += 1
+            if isinstance(problem, Extension) and openings > _MAX_EXTENSION_OPENINGS:
+                return False
+            self._domain.open(name for name in closed if name in core)
+
+    def _remember(self, problem: Script | Extension, fixed: _Solved, chosen: dict[str, None]) -> None:
+        ground = self._ground
+        for text, sort in ground.script.lines_from(fixed.lines):
+            if sort is not None:
+                ground.journal.put(
+                    fixed.values, text, text in chosen if text in ground.atoms else problem.value(text)
+                )
+        self._solved[-1] = _Solved(
+            len(ground.script), len(ground.clauses), len(self._domain.closed), fixed.values
+        )
 
     def check(self) -> Consistency:
         deadline = Deadline(self._timeout)

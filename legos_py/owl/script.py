@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-from legos_py.smt import Backend, Deadline, Solver, open_backend
+from legos_py.smt import Backend, Deadline, Scalar, Solver, open_backend
+from legos_py.smt.text import literal
 
 # Dead clauses slow every check, so past this many more than there are live ones the solver starts afresh.
-_DEAD_CLAUSES = 2_000
+_DEAD_CLAUSES = 500
+_SYMBOL = re.compile(r"s\d+")
 
 
 class Journal(list[Callable[[], Any]]):
@@ -103,8 +106,11 @@ class Script:
     def core(self) -> list[str]:
         return self._solver.core()
 
-    def is_true(self, symbol: str) -> bool:
-        return bool(self._solver.value(symbol))
+    def value(self, symbol: str) -> Scalar:
+        return self._solver.value(symbol)
+
+    def lines_from(self, start: int) -> list[tuple[str, str | None]]:
+        return self._lines[start:]
 
     def close(self) -> None:
         """Free the solver. A later check opens another."""
@@ -113,3 +119,34 @@ class Script:
         self._backend = None
         self._switches.clear()
         self._sent = self._dead = 0
+
+
+class Extension:
+    """The lines of a script from `start` on, with earlier symbols fixed to a model of the earlier lines.
+
+    A model of it extends that model, at a cost that does not depend on the earlier lines. Having none
+    proves nothing. `scratch` does the solving, and the caller pushes and pops it.
+    """
+
+    def __init__(self, script: Script, start: int, fixed: Mapping[str, Scalar], scratch: Script) -> None:
+        self._script, self._copied, self._fixed, self._scratch = script, start, fixed, scratch
+        self._names: dict[str, str] = {}
+
+    def check(self, assumptions: Sequence[str], deadline: Deadline) -> bool:
+        for text, sort in self._script.lines_from(self._copied):
+            if sort is not None:
+                self._names[text] = self._scratch.declare(sort)
+            else:
+                self._scratch.add(_SYMBOL.sub(self._rename, text))
+        self._copied = len(self._script)
+        return self._scratch.check([self._names[name] for name in assumptions], deadline)
+
+    def _rename(self, symbol: re.Match[str]) -> str:
+        return self._names.get(symbol[0]) or literal(self._fixed[symbol[0]])
+
+    def core(self) -> list[str]:
+        core = set(self._scratch.core())
+        return [name for name, renamed in self._names.items() if renamed in core]
+
+    def value(self, symbol: str) -> Scalar:
+        return self._scratch.value(self._names[symbol]) if symbol in self._names else self._fixed[symbol]

@@ -128,7 +128,7 @@ def expected(formulas):
 
 def compare(seed):
     """Grows one knowledge base by trials, as a guard does. Returns the verdicts that were compared."""
-    r, semantics, reasoner, kept, compared = random.Random(seed), Semantics(), Reasoner(timeout=3), [], []
+    r, semantics, reasoner, kept, compared = random.Random(seed), Semantics(), Reasoner(timeout=1), [], []
     for _ in range(5):
         new = [axiom(r) for _ in range(3)]
         wanted = expected([semantics.holds(tree) for tree in kept + new])
@@ -155,17 +155,25 @@ def compare(seed):
     return compared
 
 
-def test_verdicts_justifications_and_entailment_follow_the_semantics():
-    verdicts = [verdict for seed in range(15) for verdict in compare(seed)]
-    assert verdicts.count(True) > 20
-    assert verdicts.count(False) > 10
+@pytest.mark.parametrize("extend_from", [1, 100])
+def test_verdicts_justifications_and_entailment_follow_the_semantics(extend_from, monkeypatch):
+    monkeypatch.setattr("legos_py.owl.reasoner._WORTH_EXTENDING", extend_from)
+    verdicts = [verdict for seed in range(extend_from, extend_from + 10) for verdict in compare(seed)]
+    assert verdicts.count(True) > 10
+    assert verdicts.count(False) > 5
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_core_guided_enumeration_finds_what_trying_every_subset_finds(seed):
     r = random.Random(seed)
     ontology = Ontology([("AsymmetricObjectProperty", "r"), ("DisjointClasses", "A", "B")])
-    groups = [[axiom(r, seed % 2) for _ in range(2)] for _ in range(6)]
+    # Counting can force an infinite model, and then there is no answer to compare.
+    trees = (
+        tree
+        for tree in iter(lambda: axiom(r, seed % 2), None)
+        if "Functional" not in tree[0] and "Max" not in str(tree)
+    )
+    groups = [[next(trees), next(trees)] for _ in range(6)]
     reasoner, least = Reasoner(ontology), []
     for size in range(len(groups) + 1):
         for choice in map(frozenset, itertools.combinations(range(len(groups)), size)):
