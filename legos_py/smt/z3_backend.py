@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import z3
@@ -15,8 +16,8 @@ from legos_py.smt.interface import Backend, Deadline, Scalar, Solver
 
 _DEFAULTS: dict[str, Scalar] = {"Bool": False, "Int": 0, "Real": Fraction(0)}
 _UNLIMITED = 2**32 - 1
-# Setting a parameter is slow, so Z3's timeout is left to overshoot the deadline by this much.
-_TIMEOUT_SLACK = 0.25
+# A check of additive terms within this many steps ends in a moment, so nothing need interrupt it.
+_BRIEF = 1 << 19
 
 
 class Z3Backend(Backend):
@@ -38,7 +39,7 @@ class Z3Backend(Backend):
         return self._context
 
     def solver(self, additive: bool = False) -> Solver:
-        solver = _Z3Solver(self, z3.Z3_mk_simple_solver(self.context))
+        solver = _Z3Solver(self, z3.Z3_mk_simple_solver(self.context), additive)
         # Z3's older simplex is up to twice as fast on sums and comparisons, but gives up on products.
         simplex = {"arith.solver": 2, "arith.propagate_eqs": False} if additive else {}
         # Successive models differ little, so it pays to keep trying the last truth values first.
@@ -66,7 +67,7 @@ class Z3Backend(Backend):
 
 
 class _Z3Solver(Solver):
-    def __init__(self, backend: Z3Backend, handle: Any) -> None:
+    def __init__(self, backend: Z3Backend, handle: Any, is_additive: bool = False) -> None:
         self._backend = backend
         self._context = backend.context
         self._handle = handle
@@ -83,9 +84,9 @@ class _Z3Solver(Solver):
         self._literals: dict[str, Any] = {}
         self._names: dict[int, str] = {}
         self._steps: int | None = None
-        self._timeout = float("inf")
-        # Z3 catches Ctrl-C by swapping the process's signal handler, which only the main thread may do.
-        self.configure({"ctrl_c": threading.current_thread() is threading.main_thread()})
+        self._is_additive = is_additive
+        # Z3's own handler replaces the process's, and loses a Ctrl-C that comes as a check finishes.
+        self.configure({"ctrl_c": False})
 
     def configure(self, settings: dict[str, bool | int]) -> None:
         context = self._context
@@ -106,19 +107,19 @@ class _Z3Solver(Solver):
 
     def check(self, assumptions: Sequence[str] = (), steps: int | None = None) -> bool | None:
         context, backend = self._context, self._backend
-        left = backend.deadline.remaining()
-        started, began = time.process_time(), time.monotonic()
-        if steps != self._steps or left + _TIMEOUT_SLACK < self._timeout:
-            self._steps, self._timeout = steps, left
-            milliseconds = int(min(left * 1000 + 1, _UNLIMITED))
-            self.configure({"timeout": milliseconds, "rlimit": min(steps or 0, _UNLIMITED)})
+        backend.deadline.remaining()
+        started = time.process_time()
+        if steps != self._steps:
+            self._steps = steps
+            self.configure({"rlimit": min(steps or 0, _UNLIMITED)})
         self._drop_model()
+        if self._pending:
+            z3.Z3_solver_from_string(context, self._handle, "".join(self._pending))
+            self._pending.clear()
+        literals = (z3.Ast * len(assumptions))(*map(self._literal, assumptions))
+        call = partial(z3.Z3_solver_check_assumptions, context, self._handle, len(assumptions), literals)
         try:
-            if self._pending:
-                z3.Z3_solver_from_string(context, self._handle, "".join(self._pending))
-                self._pending.clear()
-            literals = (z3.Ast * len(assumptions))(*map(self._literal, assumptions))
-            answer = z3.Z3_solver_check_assumptions(context, self._handle, len(assumptions), literals)
+            answer = call() if self._is_additive and steps and steps <= _BRIEF else self._interruptibly(call)
             if answer == z3.Z3_L_TRUE:
                 self._model = z3.Z3_solver_get_model(context, self._handle)
                 z3.Z3_model_inc_ref(context, self._model)
@@ -126,23 +127,40 @@ class _Z3Solver(Solver):
                 z3.Z3_solver_get_reason_unknown(context, self._handle) if answer == z3.Z3_L_UNDEF else None
             )
         except z3.Z3Exception as error:
-            # A limit or Ctrl-C can also strike while the model is built.
             reason = str(error)
-            if not any(word in reason for word in ("cancel", "resource", "memory", "interrupt")):
-                raise
+        finally:
+            backend.seconds += time.process_time() - started
         before, backend.steps = backend.steps, max(backend.steps, self._count_steps())
-        backend.seconds += time.process_time() - started
         if reason is None:
             return bool(answer == z3.Z3_L_TRUE)
-        if "keyboard" in reason:
-            raise KeyboardInterrupt
-        backend.deadline.remaining()
         if steps is not None and backend.steps - before >= steps:
             return None
-        if "timeout" in reason or time.monotonic() - began >= self._timeout:
-            raise backend.deadline.expired()
-        # With neither limit reached, only Ctrl-C cancels a check.
-        raise KeyboardInterrupt if "cancel" in reason else Undecided(f"Z3 gave up: {reason}")
+        raise Undecided(f"Z3 gave up: {reason}")
+
+    def _interruptibly(self, call: Callable[[], int]) -> int:
+        """Z3 works in another thread, so that this one can stop it at the deadline or on Ctrl-C."""
+        done, outcome = threading.Event(), list[Any]()
+
+        def work() -> None:
+            try:
+                outcome.append(call())
+            except Exception as error:
+                outcome.append(error)
+            done.set()
+
+        worker = threading.Thread(target=work, daemon=True)
+        try:
+            worker.start()
+            while not done.wait(min(self._backend.deadline.remaining(), threading.TIMEOUT_MAX)):
+                pass
+        finally:
+            # An interrupt that comes before the check has begun is lost, so repeat it.
+            while worker.ident is not None and not done.is_set():
+                z3.Z3_solver_interrupt(self._context, self._handle)
+                done.wait(0.01)
+        if isinstance(outcome[0], Exception):
+            raise outcome[0]
+        return int(outcome[0])
 
     def _count_steps(self) -> int:
         context = self._context

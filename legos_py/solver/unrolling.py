@@ -9,22 +9,34 @@ from __future__ import annotations
 from legos_py.smt import Backend
 from legos_py.solver.compiled import Code
 from legos_py.solver.expansion import Expansion
-from legos_py.solver.problem import Problem, Relation
+from legos_py.solver.problem import Node, Problem, Relation
 from legos_py.solver.solution import Solution
 from legos_py.solver.symbols import Model, Symbols
 
-_STEPS_PER_BODY = 20
+_STEPS_PER_BODY = 50
 
 
 def unrolling_cost(problem: Problem, length: int) -> float:
     """About how many steps it takes to set up; infinite where it does not apply."""
-    nodes, width = problem.nodes(), len(problem.points.columns)
-    if not problem.is_indexed or any(node.relation and node.relation.is_values for node in nodes):
+    if not problem.is_indexed or any(node.relation and node.relation.is_values for node in problem.nodes()):
         return float("inf")
     # A node is written out on every row, once for each choice of the rows that its parameters come from.
-    return _STEPS_PER_BODY * sum(
-        float(length) ** min(4, 1 + -(-len(node.parameters) // width)) for node in nodes
-    )
+    seen: set[tuple[Node, tuple[int, ...]]] = set()
+    todo = [(node, (0,) * len(node.parameters)) for node in (problem.goal, *problem.requirements.values())]
+    while todo:
+        node, sources = item = todo.pop()
+        if item not in seen:
+            seen.add(item)
+            slots = [*sources, *[len(sources) + 1] * (node.first_call - len(sources))]
+            for call in node.calls:
+                renumbered = {0: 0}
+                todo.append(
+                    (
+                        call.node,
+                        tuple([renumbered.setdefault(slots[arg], len(renumbered)) for arg in call.args]),
+                    )
+                )
+    return _STEPS_PER_BODY * sum(float(length) ** min(9, 1 + max(sources, default=0)) for _, sources in seen)
 
 
 class Unrolling:
