@@ -61,7 +61,7 @@ def value_reader(sort: Sort, point_is_decimal: bool = True) -> Callable[[str], A
             value = int(text)
         elif (exact := number(text, False)).denominator != 1:
             raise ValueError(f"{text!r} is not a whole number")
-        elif re.fullmatch(r".*\.\d+E\+\d\d", text):
+        elif (found := re.fullmatch(r".*[.,](\d+)E\+(\d\d)", text)) and int(found[2]) > len(found[1]):
             raise ValueError(f"{text!r} looks rounded by a spreadsheet; write all its digits")
         else:
             value = exact.numerator

@@ -155,6 +155,8 @@ class Monitor:
                 if progress is not None:
                     progress(text.bytes_read)
                 yield reports
+            if not self.time_points and self._end in ("open", "complete"):
+                raise text.error(1, "the log has no time points, so nothing was checked")
         yield self.finish()
 
     def _feed(self, points: Sequence[Point], early: bool) -> Iterator[Report]:

@@ -24,6 +24,7 @@ def test_an_open_deadline_is_pending_unless_the_log_is_complete(legos_command):
         ],
     )
     assert "2 violated, 0 pending" in legos_command("monitor", OVERDUE, LOG, "--complete").stdout
+    assert "no time points" in legos_command("monitor", OVERDUE, input="time,event\n").stderr
     assert legos_command("monitor", OVERDUE, input="@0 borrow(a,1) @21").exit_code == 3
     assert legos_command("monitor", OVERDUE, input="@0 borrow(a,1) @21 return(a,1)").exit_code == 0
     assert legos_command("monitor", MEMBERS, LOG, "--negate", "--format", "monpoly").stdout == (

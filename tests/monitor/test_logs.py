@@ -87,6 +87,7 @@ MISTAKES = [
     (CSV + "5,Tick,,,,,\n", "log:6:1: error: time goes backwards"),
     (CSV.replace("7,care", "x,care"), "log:4:1: error: Use's n: 'x' is not a number"),
     (CSV.replace("7,care", "-7,care"), "log:4:1: error: Use's n: -7 is not a value of nat"),
+    (CSV.replace("7,care", "1.23457E+11,care"), "rounded by a spreadsheet"),
     (CSV.replace("care", "cares"), "did you mean 'care'"),
     (CSV.replace("2.5,,,", "2,5,,,x"), "log:2:1: error: this row has 8 cells"),
     (CSV.replace(",7,care,true", ",7"), "log:4:1: error: this row has only 5 cells"),
