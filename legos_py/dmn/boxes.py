@@ -51,8 +51,8 @@ class _Line:
 
 
 class Rows:
-    def __init__(self, matches: Sequence[Formula], world: World, prover: Prover) -> None:
-        self._matches, self._terms, self._prover = matches, world.terms, prover
+    def __init__(self, matches: Sequence[Formula], world: World) -> None:
+        self._matches, self._terms = matches, world.terms
         self._steps = 0
         cells = [list(_conjuncts(match)) for match in matches]
         symbols = sorted({s for match in matches if type(match) is Term for s in match.symbols}, key=hash)
@@ -127,7 +127,9 @@ class Rows:
         """The other rows that may overlap this one."""
         return self._neighbours[row] & ~(1 << row) if self._present >> row & 1 else 0
 
-    def example(self, inside: Sequence[int], outside: int = 0, also: Formula = True) -> Model | None:
+    def example(
+        self, prover: Prover, inside: Sequence[int], outside: int = 0, also: Formula = True
+    ) -> Model | None:
         """An input that the rows `inside` match and those in the mask `outside` do not."""
         if any(not self._present >> row & 1 for row in inside):
             return None
@@ -142,7 +144,7 @@ class Rows:
                 return found
         terms, matches = self._terms, self._matches
         others = terms.any([matches[row] for row in members(outside & self._present)])
-        return self._prover.example(terms.all([*(matches[row] for row in inside), terms.no(others), also]))
+        return prover.example(terms.all([*(matches[row] for row in inside), terms.no(others), also]))
 
     def _avoid(self, allowed: list[tuple[Term, int]], rows: int, tried: set[tuple[int, int]]) -> Model | None:
         if not allowed:

@@ -63,7 +63,7 @@ class _TableCheck:
         with open_backend(deadline=Deadline(timeout)) as backend:
             self._deadline = backend.deadline
             self._prover = Prover(self._world, backend)
-            self._rows = Rows(self._firing.matches, self._world, self._prover)
+            self._rows = Rows(self._firing.matches, self._world)
             searches = (self._gaps, self._overlaps, self._dead_rows)
             for kind, search in zip(_KINDS, searches, strict=True):
                 if self._applies(kind):
@@ -77,7 +77,7 @@ class _TableCheck:
 
     def _gaps(self) -> Iterator[_Finding]:
         has_default = any(output.default for output in self._table.outputs)
-        if not has_default and (values := self._rows.example((), -1)) is not None:
+        if not has_default and (values := self._rows.example(self._prover, (), -1)) is not None:
             yield (), values
 
     def _overlaps(self) -> Iterator[_Finding]:
@@ -90,15 +90,18 @@ class _TableCheck:
                     differ = decider.terms.no(
                         decider.holds(decider.compare("=", outputs[first], outputs[second]))
                     )
-                if differ and (values := self._rows.example((first, second), also=differ)) is not None:
+                if (
+                    differ
+                    and (values := self._rows.example(self._prover, (first, second), also=differ)) is not None
+                ):
                     yield (first, second), values
 
     def _dead_rows(self) -> Iterator[_Finding]:
         ranks, stronger = self._firing.ranks, 0
         for row in sorted(range(len(ranks)), key=ranks.__getitem__):
             self._deadline.remaining()
-            if self._rows.example((row,), stronger & self._rows.neighbours(row)) is None:
-                yield (row,), self._rows.example((row,))
+            if self._rows.example(self._prover, (row,), stronger & self._rows.neighbours(row)) is None:
+                yield (row,), self._rows.example(self._prover, (row,))
             if self._table.policy in ("FIRST", "PRIORITY"):
                 stronger |= 1 << row
 

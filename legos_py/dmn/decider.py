@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from legos_py.dmn.boxes import Rows, members
 from legos_py.dmn.expressions import Expression, Node, walk
 from legos_py.dmn.functions import aggregate
 from legos_py.dmn.interpreter import MISSING, Interpreter, Scope, extended
@@ -26,6 +27,7 @@ from legos_py.logic.source import InputError
 
 ANY_ROW = "the row that fires in"
 _MAX_CALL_DEPTH = 40
+_FEW_ROWS = 12
 
 
 class Firing(NamedTuple):
@@ -154,14 +156,11 @@ class Decider(Interpreter):
                 ranks[row] = (*priority, row)
             live.sort(key=ranks.__getitem__)
         fires = list(matches)
-        earlier: Formula = False
         clashes = []
-        if table.policy in SINGLE_HIT:
-            for row in live:
-                fires[row] = terms.both(matches[row], terms.no(earlier))
-                if table.policy == "UNIQUE":
-                    clashes.append(terms.both(matches[row], earlier))
-                earlier = terms.any([earlier, matches[row]])
+        for row, beaten in self._rivals(matches, live) if table.policy in SINGLE_HIT else ():
+            fires[row] = terms.both(matches[row], terms.no(beaten))
+            if table.policy == "UNIQUE":
+                clashes.append(terms.both(matches[row], beaten))
         hits = [(fires[row], outputs[row]) for row in live]
         some = terms.any([matches[row] for row in live])
         default = None
@@ -185,6 +184,18 @@ class Decider(Interpreter):
         fails = not self._any_row and terms.any(clashes)
         self.firings.append(Firing(table, inputs, matches, fires, outputs, ranks, fails))
         return result
+
+    def _rivals(self, matches: Sequence[Formula], order: Sequence[int]) -> Iterator[tuple[int, Formula]]:
+        """Each row, with the condition that one before it matches too."""
+        # In a long table most rows cannot overlap, which the solver would be slow to find out.
+        boxes = Rows(matches, self.world) if len(order) > _FEW_ROWS else None
+        earlier: Formula = False
+        passed = 0
+        for row in order:
+            near = passed & boxes.neighbours(row) if boxes else passed
+            is_sparse = near.bit_count() <= _FEW_ROWS
+            yield row, self.terms.any([matches[other] for other in members(near)]) if is_sparse else earlier
+            earlier, passed = self.terms.any([earlier, matches[row]]), passed | 1 << row
 
     def _matches(self, table: Table, inputs: Sequence[Value], scope: Scope) -> list[Formula]:
         scopes = [

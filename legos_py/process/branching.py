@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from legos_py.dmn.terms import Formula
 from legos_py.logic.syntax import Atom, Const, Expr, Op, Temporal, walk
@@ -155,9 +155,10 @@ class Branching:
                 return self._not(self._value(a, mode))
             case Op("->", [a, b]):
                 return self._value(Op("or", (Op("not", (a,)), b)), mode)
+            case Op("<->", [a, b]):
+                return self._value(Op("and", (Op("->", (a, b)), Op("->", (b, a)))), mode)
             case Op(op, args):
-                joins: dict[str, Callable[..., Formula]] = {"and": terms.all, "or": terms.any}
-                join = joins.get(op, lambda pair: terms.compare("=", *pair))
+                join = terms.all if op == "and" else terms.any
                 return [join(parts) for parts in zip(*(self._value(arg, mode) for arg in args), strict=True)]
             case Temporal("AU", [a, b]):
                 early = Op("not", (Temporal("EU", (normal(b, False), normal(Op("or", (a, b)), False))),))

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from legos_py.dmn.decider import Decider, Firing
 from legos_py.dmn.expressions import Expression
-from legos_py.dmn.interpreter import MISSING, STATE, Scope, excerpt
+from legos_py.dmn.interpreter import MISSING, STATE, Scope
 from legos_py.dmn.model import SINGLE_HIT, Table
 from legos_py.dmn.terms import Formula
 from legos_py.dmn.values import Context, Items, Unknown, Value, kind_of, list_of
 from legos_py.dmn.world import World
-from legos_py.logic.source import Undecided
 from legos_py.process.diagram import Call, Flow, States, variable_name
 from legos_py.process.net import Marking, Net, Transition, output_names
+from legos_py.process.routing import routes
 
 Store = dict[str, Value]  # a variable that is missing has not been set
-_MAX_WAYS = 4_096
 NO_EXIT, NO_ROW = "no condition holds", "several rows match where only one may"
 
 
@@ -66,7 +65,7 @@ class Stepper:
         ready, acted = terms.both(ready, terms.no(fails)), self._store
         for index, (chosen, states) in enumerate(choices):
             self._store = acted | {self._keys[name + STATE]: state for name, state in states}
-            for guard, taken, is_free in self._ways():
+            for guard, taken, is_free in routes(transition, self._holds, self._world):
                 guard = terms.all([ready, chosen, guard])
                 if taken is None:
                     outcomes.append(self._failure(guard, marking, NO_EXIT)._replace(key=(index, NO_EXIT)))
@@ -225,57 +224,3 @@ class Stepper:
             for states in sets
         ]
         return [*zip(named, sets, strict=True), (self._terms.no(self._terms.any(named)), ())]
-
-    def _ways(self) -> Iterator[tuple[Formula, tuple[int, ...] | None, bool]]:
-        """Exits that may be taken together, or None if there is none; and if that is a free choice."""
-        transition, terms = self._transition, self._terms
-        flows = [flow for flow, _ in transition.exits]
-        default = tuple(way for way, flow in enumerate(flows) if flow.is_default)
-        is_gateway = transition.is_choice or transition.node.kind == "inclusiveGateway"
-        has_conditions = any(flow.condition for flow in flows)
-        guards: dict[int, Formula] = {}  # None for a free choice
-        for way, flow in enumerate(flows):
-            if flow.is_default:
-                continue
-            if flow.condition and flow.condition.tree:
-                guards[way] = self._holds(flow.condition)
-            elif flows[1:] and (
-                flow.condition or transition.is_choice or (is_gateway and (flow.name or not has_conditions))
-            ):
-                guards[way] = None
-            else:
-                guards[way] = True
-        is_free = None in guards.values()
-        if is_free:
-            texts = [flows[w].condition or flows[w].name for w, guard in guards.items() if guard is None]
-            labels = [excerpt(text if isinstance(text, str) else text.text) for text in texts if text]
-            labels = [label for label in labels if label != "``"]
-            what = (
-                "the way on" if flows[0].id or flows[0].source != flows[0].target else "the number of rounds"
-            )
-            among = f" ({', '.join(labels)})" if labels else ""
-            self._world.assumptions[f"{self._world.place}{what}{among} is a free choice"] = None
-        if transition.is_choice:
-            rest: Formula = True
-            for way, guard in guards.items():
-                yield terms.both(rest, True if guard is None else guard), (way,), is_free
-                rest = rest if guard is None else terms.both(rest, terms.no(guard))
-            if default or not is_free:
-                yield rest, default or (None if flows else ()), is_free
-            return
-        ways: list[tuple[Formula, tuple[int, ...]]] = [(True, ())]
-        for way, guard in guards.items():
-            yes, no = (True, True) if guard is None else (guard, terms.no(guard))
-            ways = [
-                (joint, taken + more)
-                for earlier, taken in ways
-                for condition, more in ((yes, (way,)), (no, ()))
-                if (joint := terms.both(earlier, condition)) is not False
-            ]
-            if len(ways) > _MAX_WAYS:
-                raise Undecided(f"{transition.node} has over {_MAX_WAYS:,} combinations of outgoing flows")
-        for guard, taken in ways:
-            if not any(flows[way].condition or is_gateway for way in taken):
-                taken += default
-            if taken or not is_free:
-                yield guard, taken or (None if flows else ()), is_free

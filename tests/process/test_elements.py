@@ -314,3 +314,18 @@ def test_entities_are_refused(check):
 def test_mistakes_in_rules(verdicts, rule, message):
     with pytest.raises(InputError, match=message):
         verdicts(choice("${n > 5}", "${n <= 5}"), rule)
+
+
+def test_a_long_table_gives_the_right_row(verdicts):
+    rows = [(f"[{n}..{n + 2}]", str(n)) for n in range(40)]
+    model = choice("= r = 17", "= r != 17", decision_task("before", "t", "r"))
+    tables = table("t", "FIRST", {"n": "integer"}, rows)
+    assert verdicts(model, "n = 19 <-> eventually yes", tables=tables) == ["holds"]
+
+
+def test_a_scenario_in_ctl_is_about_some_input(verdicts, check):
+    rules = "scenario a: n > 7 and EF yes  scenario b: n < 3 and AF yes"
+    assert [r.verdict for r in check(choice("${n > 5}", "${n <= 5}"), rules).values()] == [
+        "possible",
+        "impossible",
+    ]
