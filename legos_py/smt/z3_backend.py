@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Sequence
+from ctypes import ArgumentError
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -64,6 +65,12 @@ class Z3Backend(Backend):
             z3.Z3_del_context(self._context)
             self._context = None
             self.numerals.clear()
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+        # ctypes wraps a Ctrl-C that arrives while it converts a call's arguments.
+        if isinstance(exception[1], ArgumentError) and "KeyboardInterrupt" in str(exception[1]):
+            raise KeyboardInterrupt
 
 
 class _Z3Solver(Solver):

@@ -18,7 +18,8 @@ _ROUNDS_BEFORE_INDUCTION = 10
 # About a third of a second.
 _STEPS_BEFORE_LOOSE = 2_000_000
 _STEPS_BEFORE_UNROLLING = 100_000
-_LARGEST_GROUNDING = 5_000_000
+# Z3 cannot be interrupted while it reads a formula, and this much takes it about half a second.
+_LARGEST_GROUNDING = 1_500_000
 
 
 class Aide(ABC):
