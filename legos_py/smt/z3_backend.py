@@ -25,7 +25,7 @@ class Z3Backend(Backend):
     def __init__(self, deadline: Deadline, seed: int) -> None:
         super().__init__(deadline, seed)
         self.numerals: dict[int, Scalar] = {}
-        self._open: list[_Z3Solver] = []
+        self.busy = threading.Lock()  # held while another thread is inside Z3
         self._context: Any = None
 
     @property
@@ -46,25 +46,22 @@ class Z3Backend(Backend):
         # Successive models differ little, so it pays to keep trying the last truth values first.
         phases = {"phase_caching_on": 100_000, "phase_caching_off": 1}
         solver.configure({"relevancy": 0, **phases, "random_seed": self.seed, **simplex})
-        self._open.append(solver)
         return solver
 
     def find(self, name: str, sort: str, formula: str) -> Scalar | None:
         solver = _Z3Solver(self, z3.Z3_mk_solver(self.context))
-        try:
-            solver.declare(name, sort)
-            solver.add(formula)
-            return solver.value(name) if solver.check() else None
-        finally:
-            solver.release()
+        solver.declare(name, sort)
+        solver.add(formula)
+        value = solver.value(name) if solver.check() else None
+        solver.release()
+        return value
 
     def close(self) -> None:
-        if self._context is not None:
-            while self._open:
-                self._open.pop().release()
-            z3.Z3_del_context(self._context)
-            self._context = None
-            self.numerals.clear()
+        # Deleting a context frees all that is in it. A second Ctrl-C can leave a check running; then it stays.
+        context, self._context = self._context, None
+        if context is not None and not self.busy.locked():
+            z3.Z3_del_context(context)
+        self.numerals.clear()
 
     def __exit__(self, *exception: object) -> None:
         self.close()
@@ -128,8 +125,9 @@ class _Z3Solver(Solver):
         try:
             answer = call() if self._is_additive and steps and steps <= _BRIEF else self._interruptibly(call)
             if answer == z3.Z3_L_TRUE:
-                self._model = z3.Z3_solver_get_model(context, self._handle)
-                z3.Z3_model_inc_ref(context, self._model)
+                model = z3.Z3_solver_get_model(context, self._handle)
+                z3.Z3_model_inc_ref(context, model)
+                self._model = model
             reason = (
                 z3.Z3_solver_get_reason_unknown(context, self._handle) if answer == z3.Z3_L_UNDEF else None
             )
@@ -146,25 +144,26 @@ class _Z3Solver(Solver):
 
     def _interruptibly(self, call: Callable[[], int]) -> int:
         """Z3 works in another thread, so that this one can stop it at the deadline or on Ctrl-C."""
-        done, outcome = threading.Event(), list[Any]()
+        busy, done, outcome = self._backend.busy, threading.Event(), list[Any]()
 
         def work() -> None:
-            try:
-                outcome.append(call())
-            except Exception as error:
-                outcome.append(error)
+            with busy:
+                try:
+                    outcome.append(None if done.is_set() else call())
+                except Exception as error:
+                    outcome.append(error)
             done.set()
 
-        worker = threading.Thread(target=work, daemon=True)
         try:
-            worker.start()
+            threading.Thread(target=work, daemon=True).start()
             while not done.wait(min(self._backend.deadline.remaining(), threading.TIMEOUT_MAX)):
                 pass
         finally:
-            # An interrupt that comes before the check has begun is lost, so repeat it.
-            while worker.ident is not None and not done.is_set():
+            # From here on the check cannot begin. An interrupt just before it does is lost, so repeat it.
+            done.set()
+            while busy.locked():
                 z3.Z3_solver_interrupt(self._context, self._handle)
-                done.wait(0.01)
+                time.sleep(0.005)
         if isinstance(outcome[0], Exception):
             raise outcome[0]
         return int(outcome[0])
@@ -224,9 +223,9 @@ class _Z3Solver(Solver):
         return term
 
     def _drop_model(self) -> None:
-        if self._model is not None:
-            z3.Z3_model_dec_ref(self._context, self._model)
-            self._model = None
+        model, self._model = self._model, None
+        if model is not None:
+            z3.Z3_model_dec_ref(self._context, model)
 
     def release(self) -> None:
         self._drop_model()
