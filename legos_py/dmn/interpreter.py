@@ -153,7 +153,10 @@ class Interpreter(Operations):
                 is_state = args[0].op == "variable" and args[1].lower() == "state"
                 if is_state and (state := scope(args[0].args[0] + STATE)) is not MISSING:
                     return state
-                return self.member(value(args[0]), args[1])
+                owner = value(args[0])
+                if is_juel and any(type(c) is Items or kind_of(c) for _, c in self.cases(owner)):
+                    raise Unsupported(f"the Java property '{args[1]}'")
+                return self.member(owner, args[1])
             case "compare":
                 return self.compare(args[1], value(args[0]), value(args[2]), is_juel)
             case "arithmetic" | "negative":

@@ -10,8 +10,8 @@ from legos_py.dmn.world import World
 from legos_py.smt import Backend, Solver, text
 
 Model = dict[Term, bool | Fraction]
-# Definitions slow down every later question, so a solver that has this many is replaced.
-_CROWDED = 3_000
+# Definitions slow down every later question, so a solver is replaced once most of them are for others.
+_CROWDED = 300
 
 
 class Prover:
@@ -27,10 +27,18 @@ class Prover:
         if type(formula) is not Term:
             return bool(formula)
         if formula not in self._answers:
-            if self._solver is None or len(self._names) > _CROWDED:
+            if self._solver is None or self._is_crowded(formula):
                 self._solver, self._names = self._backend.solver(), {}
             self._answers[formula] = bool(self._solver.check([self._define(self._solver, formula)]))
         return self._answers[formula]
+
+    def _is_crowded(self, formula: Term) -> bool:
+        needed: set[Term] = set()
+        for term in parts(formula, needed):
+            needed.add(term)
+            if len(self._names) < _CROWDED + 20 * len(needed):
+                return False
+        return True
 
     def example(self, formula: Formula) -> Model | None:
         """Values of the formula's symbols that make it true."""

@@ -11,6 +11,7 @@ from legos_py.dmn.terms import Formula, Symbol, Term, Terms
 from legos_py.dmn.values import DAY, TEMPORAL, Unknown, Value, scalar, to_python
 
 Path = tuple[str, ...]
+_SPACING = 10**6  # between the codes of strings, so that a solver does not pick one by chance
 # So that examples can be written down: the years 1 to 9999, and one day.
 _RANGES = {
     "date": (-719_162, 2_932_896),
@@ -39,19 +40,19 @@ class World:
         self.terms: Terms = like.terms if like else Terms()
         self.knowledge: Knowledge = like.knowledge if like else Knowledge()
         self._codes: dict[str, Fraction] = like._codes if like else {}
-        self.assumptions: dict[str, None] = {}
+        self.assumptions: dict[str, str] = {}  # each with the start of its unknown's path, if it has one
         self.origin: tuple[Any, ...] = ("hidden",)  # of the unknowns that `free` makes
         self.place = ""  # for assumptions: what is being evaluated
 
     def code(self, string: str) -> Fraction:
         """Strings are only compared for equality, so numbers stand for them."""
         if string not in self._codes:
-            self._codes[string] = Fraction(len(self._codes) + 1)
+            self._codes[string] = Fraction((len(self._codes) + 1) * _SPACING)
         return self._codes[string]
 
     def free(self, key: str, what: str) -> Unknown:
         """The value of something that cannot be computed. Within one origin, equal keys give equal values."""
-        self.assumptions[f"{self.place}{what} is a free choice"] = None
+        self.assumptions[f"{self.place}{what} is a free choice"] = what
         return Unknown(self.origin, (what, key))
 
     def view(self, unknown: Unknown, kind: str, is_guess: bool = False) -> Value:

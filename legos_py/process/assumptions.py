@@ -14,18 +14,21 @@ def assumptions_of(graphs: Iterable[Graph]) -> list[str]:
 
 
 def _of(graph: Graph) -> Iterator[str]:
-    yield from graph.world.assumptions
     read = graph.variables_read()
+    yield from (text for text, unknown in graph.world.assumptions.items() if not unknown or unknown in read)
+    writers: dict[str, dict[str, None]] = {}
     for transition, keys in graph.stepper.blurred.items():
         node, assumption = transition.node, transition.behaviour.assumption
         if names := sorted(keys & read):
-            yield f"{node} may write any value to {', '.join(names)}"
+            writers.setdefault(", ".join(names), {})[f"'{node.title}'"] = None
         if assumption.startswith("calls") or (assumption and read):
             yield assumption if assumption == PLAIN_TASKS else f"{node} {assumption}"
         if transition.is_free:
             yield f"whether the condition of {node} comes true is a free choice"
         if node.trigger in ("error", "escalation") and not (transition.is_point or transition.is_beyond):
             yield f"hidden code may set off {node}"
+    for variables, nodes in writers.items():
+        yield f"{', '.join(nodes)} may write any value to {variables}"
     yield from graph.world.declarations()
     if read:
         yield "an unknown value is not null unless something tests it for null"

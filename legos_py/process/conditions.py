@@ -32,7 +32,8 @@ class Expressions:
             xpath = re.sub(r"\b(true|false)\(\)", r"\1", _DATA_OBJECT.sub(r"`\1`", text))
             return self.feel.expression(xpath)._replace(text=text)
         if language.endswith(("/java", "mvel", "juel")) and (match := _RETURN.fullmatch(text)):
-            return juel(text, match[1])
+            # Java truncates when it divides integers, and we do not know the types.
+            return Expression(text, None) if "/" in text and "juel" not in language else juel(text, match[1])
         found = self.feel.expression(text)
         is_label = found.tree and found.tree.op == "variable" and not found.names() <= self.feel.declared
         if "feel" in language or (not language and "feel" in self._default and not is_label):

@@ -42,7 +42,7 @@ def routes(
         labels = [label for label in labels if label != "``"]
         what = "the way on" if flows[0].id or flows[0].source != flows[0].target else "the number of rounds"
         among = f" ({', '.join(labels)})" if labels else ""
-        world.assumptions[f"{world.place}{what}{among} is a free choice"] = None
+        world.assumptions[f"{world.place}{what}{among} is a free choice"] = ""
     if transition.is_choice:
         rest: Formula = True
         for way, guard in guards.items():

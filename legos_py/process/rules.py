@@ -124,7 +124,7 @@ class _Reader:
                     named = [token for token in rest if token != "nothing"]
                     for token in named:
                         self._condition(token)
-                    names = tuple(variable_name(_unquoted(token)) for token in named)
+                    names = tuple(variable_name(_unquoted(token)).rpartition("/")[2] for token in named)
                     writes |= dict.fromkeys(
                         self._activities[self._activity(first, _unquoted(first)).event], names
                     )

@@ -35,7 +35,8 @@ class Step(NamedTuple):
         details = [f"{table} fires {_rows(rows)}" for table, rows in self.rows]
         details += [f"{name} = {as_json(value)}" for name, value in self.values.items()]
         details += [f"takes {label}" for label in self.via] + [self.failure] * bool(self.failure)
-        return self.node.title + (f": {'; '.join(details)}" if details else "")
+        title = self.node.name or f"{self.node.kind} {self.node.id}"
+        return title + (f": {'; '.join(details)}" if details else "")
 
 
 def _rows(rows: tuple[int, ...]) -> str:
@@ -106,7 +107,16 @@ def concrete_run(
             is_point = edge.cause.is_point and not outcome.failure
             via = tuple(f"'{label}'" for label in labels if label)
             steps.append(
-                Step(edge.cause.node, is_point, flows, via, tuple(rows), values, outcome.failure, truths)
+                Step(
+                    edge.cause.node,
+                    is_point,
+                    flows,
+                    via,
+                    tuple(dict.fromkeys(rows)),
+                    values,
+                    outcome.failure,
+                    truths,
+                )
             )
     return Run(nested(world.values()), tuple(steps), replayed[0][3], replayed[-1][1].marking)
 

@@ -216,7 +216,7 @@ class Stepper:
 
         cases = decider.cases(decider.lift(state, result))
         if any(value is not None and kind_of(value) != "string" for _, value in cases):
-            self._world.assumptions[f"{self._world.place}the output set is a free choice"] = None
+            self._world.assumptions[f"{self._world.place}the output set is a free choice"] = ""
             return [(True, states) for states in sets]
         chosen = decider.merge(cases)
         named = [

@@ -329,3 +329,18 @@ def test_a_scenario_in_ctl_is_about_some_input(verdicts, check):
         "possible",
         "impossible",
     ]
+
+
+def test_a_java_property_of_a_result_is_a_free_choice(check):
+    link = {"camunda_decisionRef": "t", "camunda_resultVariable": "r"}
+    model = choice("${r.singleEntry == 'a'}", "${true}", element("businessRuleTask", "before", **link))
+    result = check(model, "property p: absence(yes)", table("t", "FIRST", {"n": "number"}, [("-", '"a"')]))[
+        "p"
+    ]
+    assert result.answer == "sat"
+    assert "singleEntry" in result.assumptions[0]
+
+
+def test_a_rule_does_not_change_the_next_verdict(check):
+    results = check(choice("${n > 5}", "${n <= 5}"), "property p: always n != null", soundness=True)
+    assert results["no_stuck_gateway"].answer == "unsat"
