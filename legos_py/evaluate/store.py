@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -31,8 +32,9 @@ class Store:
         """Only these events are kept."""
         self.stamps: list[int] = []
         self.start = self.end = 0
-        # Dictionaries serve as ordered sets here, so that witnesses do not depend on hashing.
-        self.tables: dict[str, dict[int, dict[Row, None]]] = {event: {} for event in events}
+        # Dictionaries serve as ordered sets, so that witnesses do not depend on hashing. A lone row, which
+        # is the usual case, is in a tuple: that is a fifth of the size.
+        self.tables: dict[str, dict[int, Any]] = {event: {} for event in events}
 
     def extend(self, points: Iterable[Point]) -> None:
         point, tables, add_stamp = self.end, self.tables, self.stamps.append
@@ -41,10 +43,12 @@ class Store:
             for event, row in events:
                 if event in tables:
                     table = tables[event]
-                    if point in table:
-                        table[point][row] = None
+                    if point not in table:
+                        table[point] = (row,)
+                    elif type(table[point]) is tuple:
+                        table[point] = dict.fromkeys((*table[point], row))
                     else:
-                        table[point] = {row: None}
+                        table[point][row] = None
             point += 1
         self.end = point
 
@@ -140,8 +144,8 @@ class History:
                 self._marks.append(point)
                 self._tables.append(table)
                 for row in table:
-                    if row in points:
-                        points[row].append(point)
+                    if known := points.get(row):
+                        known.append(point)
                         continue
                     points[row] = [point]
                     for key, index in indexes:
@@ -159,23 +163,26 @@ class History:
             self._marks.pop()
             for row in self._tables.pop():
                 self.points[row].pop()
-                self._drop_if_empty(row)
+                if not self.points[row]:
+                    self._drop(row)
         self.filled = filled
 
     def forget(self, before: int, keep_latest: bool) -> None:
         """With `keep_latest`, each row keeps the last of its forgotten time points."""
         count = bisect_left(self._marks, before)
-        for row in set[Row]().union(*self._tables[:count]):
-            points = self.points[row]
-            del points[: bisect_left(points, before) - keep_latest]
-            self._drop_if_empty(row)
+        known, drop = self.points, self._drop if self._indexes else self.points.pop
+        for row in set(chain.from_iterable(self._tables[:count])):
+            points = known[row]
+            if keep_latest or points[-1] >= before:
+                del points[: bisect_left(points, before) - keep_latest]
+            else:
+                drop(row)
         del self._marks[:count], self._tables[:count]
 
-    def _drop_if_empty(self, row: Row) -> None:
-        if not self.points[row]:
-            del self.points[row]
-            for key, index in self._indexes.values():
-                rows = index[key(row)]
-                del rows[row]
-                if not rows:
-                    del index[key(row)]
+    def _drop(self, row: Row) -> object:
+        for key, index in self._indexes.values():
+            rows = index[key(row)]
+            del rows[row]
+            if not rows:
+                del index[key(row)]
+        return self.points.pop(row)

@@ -26,7 +26,7 @@ from legos_py.logic.theory import EventType
 from legos_py.smt import Backend
 
 # Working out what can be forgotten costs as much as some dozens of time points do.
-FORGET_EVERY = 256
+FORGET_EVERY = 512
 
 
 class Report(NamedTuple):

@@ -13,7 +13,7 @@ from legos_py.logic.limits import MAX_FILE_BYTES
 from legos_py.logic.source import InputError, suggestion
 from legos_py.logic.theory import EventType
 
-CHUNK = 1 << 16
+CHUNK = 1 << 13  # small enough for a batch to stay in the cache
 # A reader gives None before it waits for more text, so that what it has read can be reported on.
 Points = Iterator[Point | None]
 

@@ -95,11 +95,11 @@ def test_only_the_windows_are_kept(formula):
     monitor = Monitor.of_theory(
         legos.parse(f"event A(x: int) event B(x: int) requirement r: {formula}").theory
     )
-    for time in range(2000):
+    for time in range(3000):
         assert monitor.step(time, [("B" if time % 2 else "A", (time // 2,))]) == []
     stream = monitor._stream
-    assert len(stream.store.stamps) < 400
-    assert sum(len(history.points) for history in stream._planner.histories.values()) < 400
+    assert len(stream.store.stamps) < 700
+    assert sum(len(history.points) for history in stream._planner.histories.values()) < 700
 
 
 def test_steps_are_checked():
