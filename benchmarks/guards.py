@@ -19,6 +19,8 @@ from legos_py.owl import parse_ontology
 EXAMPLE = Path(__file__).parent.parent / "examples" / "geology"
 GEO = "http://example.org/geology#"
 LENGTH = 5
+BANS = """event Ban(who: string) event Use(who: string)
+whenever misuse: exists b in Ban, u in Use. @b < @u and b.who = u.who |-> { before(Cretaceous, Jurassic) }"""
 # The chain goes through a named inverse, so that all three can read it.
 ONTOLOGY = f"""
 @prefix : <{GEO}> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -128,6 +130,10 @@ def run(args: list[str]) -> list[dict[str, Any]]:
     shop = EXAMPLE.parent / "consent_guard"
     cases = {
         "derived guard": (matching.guarded(), lambda n: event(names[n % 3], v=f"v{n}")),
+        "derived guard about data": (
+            Knowledge(ontology, BANS).guarded(),
+            lambda n: event("Use" if n % 2 else "Ban", who=f"p{n}"),
+        ),
         "transducing guard, consent": (
             Knowledge.load(shop / "consent.omn", shop / "shop.mapping").guided(),
             lambda n: (

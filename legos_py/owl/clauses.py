@@ -296,14 +296,16 @@ class Clausifier:
         if not isinstance(tree, str):
             predicate, inverse = self._role(tree[1])
             return Role(predicate, not inverse)
-        return Role(self._name(("R", tree), partial(self._built_in, tree)))
+        return Role(self._name(("R", tree), partial(self._new_property, tree)))
 
     def _data(self, iri: str) -> int:
         if iri == _TOP_DATA:
             raise NotUnderstood("OWL 2 allows owl:topDataProperty only as a superproperty")
-        return self._name(("P", iri), partial(self._built_in, iri))
+        return self._name(("P", iri), partial(self._new_property, iri))
 
-    def _built_in(self, iri: str, predicate: int) -> None:
+    def _new_property(self, iri: str, predicate: int) -> None:
+        if ("R", iri) in self.predicates or ("P", iri) in self.predicates:
+            raise NotUnderstood("one name is used as an object property and as a data property")
         if iri == OWL + "topObjectProperty":
             self._ground.add_rule(Rule(((THING, X), (THING, Y)), ((predicate, X, Y),)))
         elif iri in (OWL + "bottomObjectProperty", OWL + "bottomDataProperty"):

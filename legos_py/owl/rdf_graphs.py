@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import threading
 from typing import Any
@@ -55,6 +56,9 @@ def _parse(data: bytes, syntax: str, name: str, base: str) -> _Collector:
     # By default rdflib rewrites literals and loses time zones and digits. Its only switch is global.
     with _SETTING:
         before, rdflib.NORMALIZE_LITERALS = rdflib.NORMALIZE_LITERALS, False
+        # It also logs a traceback for each bad literal, which the reasoner reports better.
+        log, drop = logging.getLogger("rdflib.term"), lambda record: False
+        log.addFilter(drop)
         try:
             graph.parse(data=data, format=syntax, publicID=base)
         except SAXParseException as error:
@@ -68,4 +72,5 @@ def _parse(data: bytes, syntax: str, name: str, base: str) -> _Collector:
             raise InputError.at(f"{name}:{line}:{column}", str(message)[:200]) from None
         finally:
             rdflib.NORMALIZE_LITERALS = before
+            log.removeFilter(drop)
     return graph

@@ -196,14 +196,14 @@ class Reasoner:
         )
 
     def check(self) -> Consistency:
-        deadline = Deadline(self._timeout)
         try:
-            if self.is_consistent(deadline):
+            if self.is_consistent():
                 return Consistency(True)
         except Undecided as error:
             return Consistency(None, str(error))
         premises = list(dict.fromkeys([*self._definitions, *self._ground.origins()]))
-        needed = self._minimise(premises, deadline)
+        # The verdict is in, so it should not wait long for a shorter reason.
+        needed = self._minimise(premises, Deadline(self._timeout and max(self._timeout / 10, 1)))
         found = premises if needed is None else needed
         return Consistency(False, None, tuple(sorted(found, key=_reading_order)), needed is not None)
 

@@ -22,7 +22,8 @@ def supported(
     """With only these symbols true, and those true in `fixed`, every clause still holds."""
     chosen: dict[str, None] = {}
     waiting: dict[str, list[Clause]] = {}
-    ready, choices = list(clauses), []
+    ready = list(clauses)
+    choices: list[Sequence[str]] = []
 
     def choose(symbol: str) -> None:
         if symbol not in chosen:

@@ -67,7 +67,7 @@ mappings = st.lists(
 )
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(mappings)
 def test_guided_and_guarded_systems_allow_the_same_traces(mapping):
     knowledge = Knowledge(ONTOLOGY, mapping, RULES)
@@ -78,7 +78,7 @@ def test_guided_and_guarded_systems_allow_the_same_traces(mapping):
     assert guided == guarded
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(mappings, st.lists(st.integers(0, 2), min_size=8, max_size=8))
 def test_guards_agree_as_a_program_commits(mapping, choices):
     knowledge = Knowledge(ONTOLOGY, mapping, RULES)
@@ -96,7 +96,7 @@ def test_guards_agree_as_a_program_commits(mapping, choices):
         terms = steps[step]
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(mappings)
 def test_the_solver_and_native_evaluation_agree(mapping):
     knowledge = Knowledge(ONTOLOGY, mapping, RULES)

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import pytest
 import z3
@@ -167,11 +168,9 @@ def test_verdicts_justifications_and_entailment_follow_the_semantics(extend_from
 def test_core_guided_enumeration_finds_what_trying_every_subset_finds(seed):
     r = random.Random(seed)
     ontology = Ontology([("AsymmetricObjectProperty", "r"), ("DisjointClasses", "A", "B")])
-    # Counting can force an infinite model, and then there is no answer to compare.
+    # Counting and chains can force an infinite model, and then there is no answer to compare.
     trees = (
-        tree
-        for tree in iter(lambda: axiom(r, seed % 2), None)
-        if "Functional" not in tree[0] and "Max" not in str(tree)
+        t for t in iter(lambda: axiom(r, seed % 2), None) if not re.search("Func|Max|Chain|Trans", str(t))
     )
     groups = [[next(trees), next(trees)] for _ in range(6)]
     reasoner, least = Reasoner(ontology), []

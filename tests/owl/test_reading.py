@@ -100,6 +100,7 @@ def test_only_infinite_models_is_undecided():
         ("Ontology(DLSafeRule(Body() Head()))", "DLSafeRule"),
         ("Ontology(SubClassOf(:A))", "SubClassOf(A)"),
         ("Ontology(Import(<http://example.org/other>))", "example.org/other"),
+        ("Individual: a Facts: p 3 Types: p max 0", "object property and as a data property"),
         ("Class: A Rule: A(?x) -> B(?x)", "SWRL"),
         (TURTLE + ":A rdfs:subclassOf :B .", "rdfs:subclassOf"),
         (TURTLE + ":A rdfs:subClassOf [a owl:Restriction; owl:onProperty :r] .", "rdfs:subClassOf"),
