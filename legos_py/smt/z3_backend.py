@@ -57,7 +57,7 @@ class Z3Backend(Backend):
         return value
 
     def close(self) -> None:
-        # Deleting a context frees all that is in it. A second Ctrl-C can leave a check running; then it stays.
+        # Deleting a context frees all that is in it, so not if a second Ctrl-C left a check running.
         context, self._context = self._context, None
         if context is not None and not self.busy.locked():
             z3.Z3_del_context(context)

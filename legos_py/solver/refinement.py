@@ -49,9 +49,12 @@ class Refinement:
         assert root.witness is not None
         for ground in root.witness.calls:
             if ground.instances and ground.node.kind == "exists" and not ground.node.calls:
-                for subject in self._candidate.rows.get(self._code[ground.node].relation, {}).values():
-                    if subject not in ground.instances:
-                        self._grounder.instantiate(ground, subject)
+                self.instantiate_everywhere(ground)
+
+    def instantiate_everywhere(self, ground: Ground) -> None:
+        for subject in self._candidate.rows.get(self._code[ground.node].relation, {}).values():
+            if subject not in ground.instances:
+                self._grounder.instantiate(ground, subject)
 
     def cover(self, ground: Ground) -> None:
         """Make a sum count the witness of its remainder, and the rows that it has missed."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from legos_py.logic.source import InternalError
 from legos_py.smt import Backend
 from legos_py.solver.candidate import Candidate
-from legos_py.solver.compiled import POSITIVE, Code
+from legos_py.solver.compiled import NEGATIVE, POSITIVE, Code
 from legos_py.solver.domain import Object
 from legos_py.solver.grounding import Ground, Grounder
 from legos_py.solver.maxres import MaxRes
@@ -26,6 +26,7 @@ from legos_py.solver.world import World
 # How often an object that only ever equals a member of D joins it all the same. Otherwise it could be
 # equal to ever newer members, and never get instances of its own.
 _FAIRNESS_PERIOD = 4
+_ROUNDS_BEFORE_LIMITS = 8
 # Weights of our own work against the SMT solver's steps, so that a budget covers both.
 _STEPS_PER_INSTANCE = 30
 
@@ -100,20 +101,39 @@ class Search:
         state = (len(grounder.domain.members), len(self._roots), grounder.instantiations)
         self._expand_domain(candidate)
         if broken:
-            refinement = Refinement(grounder, candidate, world, self._code)
-            for universal in candidate.universals:
-                refinement.refute(universal)
-            for total in candidate.sums:
-                refinement.cover(total)
-            for root in [self._assume(node) for node in broken if node in self._lazy]:
-                assert root.witness is not None
-                refinement.descend(root, root.witness, False)
-            for root in self._roots.values():
-                refinement.anticipate(root)
+            self._refine(candidate, Refinement(grounder, candidate, world, self._code), broken)
             if state == (len(grounder.domain.members), len(self._roots), grounder.instantiations):
                 raise InternalError("a candidate trace is wrong, but nothing refines the approximation")
         self.steps += world.work
         return None if broken else Solution(world.tables, {name: model[name] for name in problem.constants})
+
+    def _refine(self, candidate: Candidate, refinement: Refinement, broken: list[Node]) -> None:
+        for universal in candidate.universals:
+            refinement.refute(universal)
+        for total in candidate.sums:
+            refinement.cover(total)
+        for root in [self._assume(node) for node in broken if node in self._lazy]:
+            assert root.witness is not None
+            refinement.descend(root, root.witness, False)
+        for root in self._roots.values():
+            refinement.anticipate(root)
+        if self.rounds == _ROUNDS_BEFORE_LIMITS:
+            self._apply_limits_on_sums(refinement)
+
+    def _apply_limits_on_sums(self, refinement: Refinement) -> None:
+        """No candidate breaks "at most 500" until it has 501 objects, so do not wait for one that does."""
+        in_use = {total.node for total in self.grounder.sums}
+
+        def uses_one(node: Node) -> bool:
+            return any(call.node in in_use for call in node.calls)
+
+        for node in self.problem.requirements.values() if in_use else ():
+            if uses_one(node) or any(uses_one(call.node) for call in node.calls):
+                root = self._assume(node)
+                assert root.witness is not None
+                for ground in root.witness.calls:
+                    if ground.node.kind == "exists" and ground.signs & NEGATIVE and uses_one(ground.node):
+                        refinement.instantiate_everywhere(ground)
 
     def _expand_domain(self, candidate: Candidate) -> None:
         newcomers: list[Object] = candidate.newcomers
