@@ -132,7 +132,11 @@ class Futures:
                     for at in instants(finding.trace, self._document, scope.measures)
                     if at.time >= self._now
                 ]
-                facts += [negation(self._works(scope, plan, allowed)) for plan in self._plans(future, times)]
+                plans = self._plans(future, times)
+                facts += [negation(self._works(scope, plan, allowed)) for plan in plans]
+                if len(scope.future.clauses) > 2:
+                    later = {time: instant for time, instant in plans[-1].items() if time != self.past.now}
+                    facts.append(negation(self._works(scope, later, allowed, is_prompt=True)))
                 continue
             used = {name for name in allowed if ahead(name) in (finding.core or ())}
             # Is there a future once the first cause is waived? If not, other rules are to blame.
@@ -215,9 +219,13 @@ class Futures:
         choices.append([term(at, likeliest(at)) for at in future])
         return [dict(zip(terms, future, strict=True)) for terms in dict.fromkeys(map(tuple, choices))]
 
-    def _works(self, scope: _Scope, plan: dict[Expr, Instant], rules: frozenset[str]) -> Expr:
+    def _works(
+        self, scope: _Scope, plan: dict[Expr, Instant], rules: frozenset[str], is_prompt: bool = False
+    ) -> Expr:
         frame = Planned(self.past, plan)
         times = [self.past.now, *map(time_of, range(1, len(scope.causes)))]
+        if is_prompt:
+            frame.serve(zip(scope.causes, times, strict=True), self._ahead)
         met = [frame.holds(cause.response, time) for cause, time in zip(scope.causes, times, strict=True)]
         return both(
             frame.is_in_order(),
