@@ -13,7 +13,14 @@ from legos_py.analysis.parallel import check_many
 from legos_py.analysis.reasons import add_reasons
 from legos_py.cli._reasons import effort, reason_options
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import json_option, load_theory, print_json, print_result, search_options
+from legos_py.cli.common import (
+    json_option,
+    load_theory,
+    print_json,
+    print_result,
+    print_summary,
+    search_options,
+)
 from legos_py.cli.progress import LiveProgress
 from legos_py.logic.source import InputError
 from legos_py.logic.theory import Statement, Theory
@@ -72,6 +79,8 @@ def command(
             results.append(result)
             if not as_json:
                 print_result(result)
+        if not as_json and len(results) > 1:
+            print_summary(results)
     if as_json:
         print_json({"results": [result.to_json() for result in results]})
     write_reports(results, file, report, junit)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -56,3 +56,17 @@ def print_result(result: Result) -> None:
     click.echo(f"{result.title}: {click.style(result.verdict, fg=COLOURS[result.status], bold=True)}")
     if details := result.details():
         click.echo(details)
+
+
+def print_summary(results: Sequence[Result]) -> None:
+    """One closing line that counts the verdicts, and names the questions that need attention."""
+    groups: dict[tuple[Status, str], list[str]] = {}
+    for result in results:
+        groups.setdefault((result.status, result.verdict), []).append(result.name)
+    parts = [
+        click.style(
+            f"{verdict}: {len(names) if status == Status.OK else ', '.join(names)}", fg=COLOURS[status]
+        )
+        for (status, verdict), names in sorted(groups.items())
+    ]
+    click.echo(f"\n{len(results)} questions. {'; '.join(parts)}")

@@ -96,3 +96,19 @@ def test_users_text_stays_text_in_a_notebook():
     page = check('event T(t: string) scenario q "<b>": eventually T("<script>")')._repr_html_()
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
+
+
+@pytest.mark.parametrize(
+    ("limit", "demand"),
+    [
+        ("count(e in E) <= 500", "count(e in E) > 600"),
+        (
+            "forall a in E. count(e in E if e.id = a.id) <= 500",
+            "exists a in E. count(e in E if e.id = a.id) > 600",
+        ),
+    ],
+)
+def test_a_limit_on_a_sum_applies_before_a_trace_reaches_it(limit, demand):
+    assert check(f"event E(id: int) requirement limit: {limit} scenario q: {demand}", timeout=20).core == (
+        "limit",
+    )
