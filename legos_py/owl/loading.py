@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from io import BytesIO, TextIOWrapper
 from os import PathLike
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -119,7 +120,7 @@ def _read(data: bytes, name: str, base: str) -> Document:
             return read_owl_xml(data, name, base)
         return _read_rdf(data, "xml", name, base)
     try:
-        source = Source(name, data.decode("utf-8-sig"))
+        source = Source(name, TextIOWrapper(BytesIO(data), "utf-8-sig").read())
     except UnicodeDecodeError:
         raise InputError.at(f"{name}:1:1", f"{name} is not UTF-8 text; save it as UTF-8") from None
     if re.fullmatch(_COMMENTS, source.text):
@@ -132,7 +133,7 @@ def _read(data: bytes, name: str, base: str) -> Document:
         from legos_py.owl.manchester import read_manchester
 
         return read_manchester(source, base)
-    return _read_rdf(source.text.replace("\r\n", "\n").encode(), "turtle", name, base)
+    return _read_rdf(source.text.encode(), "turtle", name, base)
 
 
 def _read_rdf(data: bytes, syntax: str, name: str, base: str) -> Document:

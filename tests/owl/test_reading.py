@@ -50,6 +50,10 @@ def test_each_syntax_gives_the_same_axioms(syntax, tmp_path):
     }
 
 
+def test_a_comment_ends_at_a_carriage_return():
+    assert Reasoner(parse_ontology("Individual: a # note\rTypes: owl:Nothing")).check().consistent is False
+
+
 @pytest.mark.parametrize(
     ("types", "is_consistent"),
     [
