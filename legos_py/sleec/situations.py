@@ -59,7 +59,8 @@ class Situations:
             sets = self._larger(sets)
             if not sets or (is_rigid and size == 2) or clause.owner in self._futures.never_fire:
                 return NoneFound(None)
-        if causes is None:
+        # A set takes two histories at least: one for a plan, and one to find that nothing defeats it.
+        if causes is None and 2 * len(sets) <= _EXTRA.histories:
             with self._trying(_EXTRA, backend):
                 return self._among(sets, backend) or NoneFound(3)
         return NoneFound(causes or 2)
