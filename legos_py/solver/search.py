@@ -51,7 +51,7 @@ class Search:
         self.exact = False  # find minimum correction sets, so that `lower` can reach the least volume
         self.rounds = 0
         self.steps = 0
-        self.largest = 0  # the volume of the largest candidate so far
+        self.latest = self.largest = 0  # volumes of candidates
         self._backend = backend
         self._code = code
         self._reuses = reuses
@@ -92,7 +92,8 @@ class Search:
         model = Model(grounder.symbols)
         candidate = Candidate(self._roots.values(), model, grounder.domain, problem.points, self._code)
         world = World(problem, candidate.tables(), self._code, self._backend)
-        self.largest = max(self.largest, size(world.tables))
+        self.latest = size(world.tables)
+        self.largest = max(self.largest, self.latest)
         broken = [
             node
             for node in (*self._roots, *self._lazy)
