@@ -1,10 +1,10 @@
-"""Five contracts for an agent that sends email and withdraws money.
+"""Five contracts for an agent that sends email and withdraws money, after clauz3's examples.
 
 legos contract summary examples/contracts.py --logic
 legos contract compare examples/contracts.py no_emails known_recipients
 """
 
-from legos_py.contracts import ContractSpec, Nat, contract, effect
+from legos_py.contracts import Contract, Nat, contract, effect
 
 Email = effect("send_email", addr=str)
 # With `int`, a later negative withdrawal could make up for any excess.
@@ -12,27 +12,27 @@ Withdraw = effect("withdraw", account=str, amount=Nat)
 
 
 @contract
-def no_emails() -> ContractSpec:
+def no_emails() -> Contract:
     return Email.empty()
 
 
 @contract
-def only(addresses: list[str]) -> ContractSpec:
-    return Email.all(lambda e: e.addr in addresses)
+def only(allowed: list[str]) -> Contract:
+    return Email.all(lambda mail: mail.addr in allowed)
 
 
 @contract
-def unique_recipients() -> ContractSpec:
+def unique_recipients() -> Contract:
     return Email.distinct(lambda e: e.addr)
 
 
 @contract
-def only_account(account: str) -> ContractSpec:
+def only_account(account: str) -> Contract:
     return Withdraw.all(lambda w: w.account == account)
 
 
 @contract
-def max_spend(limit: int) -> ContractSpec:
+def max_spend(limit: int) -> Contract:
     return Withdraw.sum(lambda w: w.amount) <= limit
 
 

@@ -23,11 +23,11 @@ def show_event(event: Event, theory: Theory) -> str:
 
 
 def lines(trace: Trace, theory: Theory, violation: Violation | None) -> list[Line]:
-    notes = (
-        {}
-        if violation is None
-        else {violation.trigger: "it starts here", violation.point: "the property breaks here"}
-    )
+    notes: dict[int | None, str] = {}
+    if violation is not None:
+        if violation.lapse is not None:
+            notes[violation.lapse[1]] = "this cuts it off"
+        notes |= {violation.trigger: "it starts here", violation.point: "the property breaks here"}
     return [
         Line(
             show_duration(point.time, theory.has_units),
@@ -46,14 +46,19 @@ def explain(violation: Violation, trace: Trace, theory: Theory) -> str:
     text = f"At time {moment}, `{violation.part}` is {str(violation.truth).lower()}"
     if violation.values:
         text += " for " + ", ".join(f"{name} = {value}" for name, value in violation.values)
-    if violation.window is not None:
+    if violation.lapse is not None:
+        part, point = violation.lapse
+        text += f"; `{part}` fails at {time(trace[point].time)}"
+    elif violation.window is not None:
         start, end = violation.window
         if end is None:
             text += f"; the window starts at {time(start)}"
+        elif start > end:
+            text += "; the window is empty"
+        elif violation.looks_back:
+            text += f"; it looks at the whole past up to {time(end)}"
         else:
-            text += (
-                f"; the window is {time(start)} to {time(end)}" if start <= end else "; the window is empty"
-            )
+            text += f"; the window is {time(start)} to {time(end)}"
     return text + "."
 
 

@@ -42,6 +42,8 @@ def draw(trace: Trace, theory: Theory, violation: Violation | None = None) -> st
         start, end = (None if t is None else show_duration(t, theory.has_units) for t in violation.window)
         begin, finish = x(band[0]) - 26, width - 4 if end is None else x(band[1]) + 26
         caption = f"window: from {start} on" if end is None else f"window: {start} to {end}"
+        if violation.looks_back:
+            caption = f"the whole past up to {end}"
         shapes.append(
             f'<rect class="window" x="{begin}" y="22" width="{finish - begin}" height="{axis - 22}"'
             f' fill="{PALE_RED}" stroke="{RED}" stroke-dasharray="3 3"/>'

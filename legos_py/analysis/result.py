@@ -52,8 +52,8 @@ class Removals(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """`answer` is about the formula that was solved: the requirements with the scenario, or with the
-    negated property. It is `sat`, `unsat`, `bounded-unsat` or `unknown`."""
+    """`answer` is `sat`, `unsat`, `bounded-unsat` or `unknown`. It says whether some trace meets the
+    requirements and either shows the scenario or breaks the property."""
 
     name: str
     kind: str
@@ -173,9 +173,11 @@ class Result:
     def title(self) -> str:
         return f"{self.kind} {self.name}" + ("" if self.prose is None else f" {quote(self.prose)}")
 
-    def details(self) -> str:
+    def details(self, quotes: bool = True) -> str:
+        """The evidence. Without `quotes`, the core is only named."""
         parts = self.remarks()
-        parts += [textwrap.indent(_quoted(statement), "  ") for statement in self.core_statements()]
+        if quotes:
+            parts += [textwrap.indent(_quoted(statement), "  ") for statement in self.core_statements()]
         if self.listing is not None:
             parts.append(self.listing)
         if self.trace is not None:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import click
 
 from legos_py.analysis.reasons import BRIEF, THOROUGH
+from legos_py.cli.common import Command
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 
-
-def reason_options(command: _Command) -> _Command:
+def reason_options(command: Command) -> Command:
     """Adds the parameters `explain` and `traces`."""
     command = click.option(
         "--traces",
@@ -24,8 +20,8 @@ def reason_options(command: _Command) -> _Command:
     return click.option(
         "--explain/--no-explain",
         default=None,
-        help="Work hard for minimal cores and removal sets, or skip them. By default they get a moment,"
-        " unless the only output is JSON.",
+        help="Work hard for minimal cores and removal sets, and quote every core; or skip that work."
+        " By default it gets a moment, unless the only output is JSON.",
     )(command)
 
 

@@ -3,36 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
 
 import click
 
 from legos_py.analysis import Result
-
-_Command = TypeVar("_Command", bound=Callable[..., Any])
-_INPUTS = (".legos", ".sleec", ".bpmn", ".dmn", ".mfotl")
+from legos_py.cli.common import OTHER_INPUTS, Command
 
 
-def report_options(command: _Command) -> _Command:
+def report_options(command: Command) -> Command:
     """Adds the parameters `report` and `junit`."""
     for name, text in (("--junit", "JUnit XML, for CI"), ("--report", "one self-contained HTML page")):
         command = click.option(
             name,
             type=click.Path(dir_okay=False, readable=False, writable=True),
             metavar="FILE",
-            callback=_checked,
+            callback=checked_output,
             help=f"Also write the results as {text}.",
         )(command)
     return command
 
 
-def _checked(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
+def checked_output(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
     """Refuses before the search, not after it."""
     if path is None:
         return None
-    if path.lower().endswith(_INPUTS):
-        raise click.BadParameter(f"{path} is named like a specification, and would be overwritten")
+    if path.lower().endswith((".legos", *OTHER_INPUTS)):
+        raise click.BadParameter(f"{path} is named like an input file, which it could overwrite")
     if not path or not os.path.isdir(os.path.dirname(path) or "."):
         raise click.BadParameter(f"there is no folder {os.path.dirname(path)!r}")
     return path

@@ -8,12 +8,13 @@ from typing import Any
 
 import click
 
-from legos_py.analysis import Analyzer, Options, Progress, Result, overall_status
+from legos_py.analysis import Analyzer, Options, Progress, Result
 from legos_py.analysis.parallel import check_many
 from legos_py.analysis.reasons import add_reasons
 from legos_py.cli._reasons import effort, reason_options
 from legos_py.cli._reports import report_options, write_reports
 from legos_py.cli.common import (
+    exit_with,
     json_option,
     load_theory,
     print_json,
@@ -39,7 +40,7 @@ _Check = Callable[[Analyzer, Statement], Result]
     "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes (default: as many as help)."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
-@click.option("--proof", metavar="DIR", help="Write a proof of each unsat and bounded-unsat answer there.")
+@click.option("--proof", metavar="DIR", help="Save a proof there whenever no trace exists.")
 @click.option(
     "--causes", type=click.IntRange(1, 6), metavar="K", help="SLEEC: search situations with up to K causes."
 )
@@ -61,8 +62,13 @@ def command(
     **settings: Any,
 ) -> None:
     """Answer every question in FILE, a .legos or a .sleec file."""
+    is_sleec = file.lower().endswith(".sleec")
+    if causes is not None and not is_sleec:
+        raise click.UsageError("--causes is for .sleec files")
+    if is_sleec and (traces > 1 or scheduler is not None or explain is not None):
+        raise click.UsageError("--explain, --no-explain, --traces and --scheduler are for .legos files")
     options, prove = Options(**settings), _prover(proof, scheduler)
-    if file.lower().endswith(".sleec"):
+    if is_sleec:
         from legos_py.cli._sleec import check_rules
 
         results = check_rules(file, only, options, quiet=as_json, causes=causes, prove=prove)
@@ -78,13 +84,13 @@ def command(
         ):
             results.append(result)
             if not as_json:
-                print_result(result)
+                print_result(result, quotes=bool(explain or only or result.status) or len(questions) == 1)
         if not as_json and len(results) > 1:
             print_summary(results)
     if as_json:
         print_json({"results": [result.to_json() for result in results]})
     write_reports(results, file, report, junit)
-    click.get_current_context().exit(int(overall_status(result.status for result in results)))
+    exit_with(results)
 
 
 def _prover(directory: str | None, scheduler: str | None) -> _Check | None:

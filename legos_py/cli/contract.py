@@ -11,15 +11,12 @@ from typing import TYPE_CHECKING
 import click
 
 from legos_py.analysis import Result, Status, overall_status
-from legos_py.cli.common import json_option, print_json, print_result
+from legos_py.cli.common import json_option, print_json, print_result, timeout_option
 from legos_py.logic.source import InputError
 
 if TYPE_CHECKING:
     from legos_py.contracts import Contract
 
-_timeout = click.option(
-    "--timeout", type=float, default=60, metavar="S", help="Seconds for each question (default 60)."
-)
 _minimal = click.option("--minimal", is_flag=True, help="Prove that each run has the fewest effects.")
 _RELATIONS = {
     ("unsat", "unsat"): "equivalent to",
@@ -88,7 +85,11 @@ def summary(module: str, names: tuple[str, ...], logic: bool, as_json: bool) -> 
 @click.argument("module")
 @click.argument("names", nargs=-1)
 @click.option(
-    "--format", "syntax", type=click.Choice(["manchester", "turtle", "shacl"]), default="manchester"
+    "--format",
+    "syntax",
+    type=click.Choice(["manchester", "turtle", "shacl"]),
+    default="manchester",
+    help="Default: manchester.",
 )
 @click.option("--run", metavar="FILE", help="Add this recorded run, with its closure axioms.")
 @click.option("--base", metavar="IRI", help="The namespace of the generated names.")
@@ -109,7 +110,7 @@ def render(module: str, names: tuple[str, ...], syntax: str, run: str | None, ba
 @click.argument("module")
 @click.argument("names", nargs=-1)
 @_minimal
-@_timeout
+@timeout_option()
 @json_option
 def example(module: str, names: tuple[str, ...], minimal: bool, timeout: float, as_json: bool) -> None:
     """Find a run that meets each contract."""
@@ -122,7 +123,7 @@ def example(module: str, names: tuple[str, ...], minimal: bool, timeout: float, 
 @click.argument("first")
 @click.argument("second")
 @_minimal
-@_timeout
+@timeout_option()
 @json_option
 def compare(module: str, first: str, second: str, minimal: bool, timeout: float, as_json: bool) -> None:
     """Does each contract imply the other? The exit status is 0 if FIRST implies SECOND."""

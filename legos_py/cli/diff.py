@@ -21,8 +21,9 @@ from legos_py.cli.common import COLOURS, json_option, load_theory, print_json, p
 def command(
     old: str, new: str, properties: bool, as_json: bool, report: str | None, junit: str | None, **options: Any
 ) -> None:
-    """Say whether NEW is stronger than OLD, weaker, equivalent or neither.
+    """Compare two versions of a specification.
 
+    NEW is stronger than OLD, weaker, equivalent or neither.
     Exit status: 0 equivalent; 1 they differ; 3 undecided.
     """
     from legos_py.analysis.comparison import compare

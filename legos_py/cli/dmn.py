@@ -7,9 +7,8 @@ from decimal import Decimal
 
 import click
 
-from legos_py.analysis import overall_status
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import json_option, print_json, print_result
+from legos_py.cli.common import collect, exit_with, json_option, timeout_option
 from legos_py.logic.source import InputError
 
 
@@ -46,13 +45,7 @@ def evaluate(model: str, decision: str | None, text: str, as_json: bool) -> None
 @command.command("check")
 @click.argument("model")
 @click.option("--decision", metavar="NAME", help="Check only this decision.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=60,
-    metavar="S",
-    help="Seconds for each table.",
-)
+@timeout_option("each table")
 @report_options
 @json_option
 def check(
@@ -61,12 +54,6 @@ def check(
     """Find gaps, overlaps and rows that never fire in the tables of MODEL."""
     from legos_py.dmn import load
 
-    results = []
-    for result in load(model).checks(decision, timeout=timeout):
-        results.append(result)
-        if not as_json:
-            print_result(result)
-    if as_json:
-        print_json({"results": [result.to_json() for result in results]})
+    results = collect(load(model).checks(decision, timeout=timeout), as_json)
     write_reports(results, model, report, junit)
-    click.get_current_context().exit(int(overall_status(result.status for result in results)))
+    exit_with(results)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import click
 
-from legos_py.cli.common import load_theory
+from legos_py.cli._reports import checked_output
+from legos_py.cli.common import bound_option, load_theory
 from legos_py.logic.files import write_atomic
 from legos_py.logic.source import InputError
 
@@ -12,10 +13,14 @@ from legos_py.logic.source import InputError
 @click.command("export")
 @click.argument("file")
 @click.option("--only", metavar="NAME", help="The question, if FILE has several.")
+@bound_option
 @click.option(
-    "--bound", type=click.IntRange(0), metavar="K", help="Consider only traces of at most K events."
+    "-o",
+    "--output",
+    metavar="FILE",
+    callback=checked_output,
+    help="Write the script here instead of printing it.",
 )
-@click.option("-o", "--output", metavar="PATH", help="Write the script here instead of printing it.")
 def command(file: str, only: str | None, bound: int | None, output: str | None) -> None:
     """Print a question of FILE as an SMT-LIB script."""
     from legos_py.analysis.export import to_smtlib

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import click
 
-from legos_py.analysis import overall_status
+from legos_py.analysis import Result
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import json_option, print_json, print_result
+from legos_py.cli.common import collect, exit_with, json_option, print_result, print_summary, timeout_option
 
 
 @click.group("process")
@@ -32,13 +32,7 @@ def command() -> None:
 @click.option(
     "--bound", type=click.IntRange(1), metavar="K", help="Rounds of a loop whose data never repeats."
 )
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=60,
-    metavar="S",
-    help="Seconds for each question.",
-)
+@timeout_option()
 @report_options
 @json_option
 def check(
@@ -57,6 +51,7 @@ def check(
     """Check MODEL against rules, or else for deadlocks, dead activities and stuck gateways."""
     from legos_py.dmn.expressions import expression_parser
     from legos_py.process import load
+    from legos_py.process.checker import interrupted
     from legos_py.process.rules import rules_parser
 
     for language in ("feel", "juel"):
@@ -65,17 +60,19 @@ def check(
         rules_parser(store=True)
     process = load(model, dmn)
     loaded = None if rules is None else process.load_rules(rules)
-    results, said = [], set[str]()
-    for result in process.results(loaded, only, soundness, ignore_decisions, bound, timeout):
-        results.append(result)
-        if not as_json:
-            # Most assumptions are the same for every verdict, and are spelt out once.
-            repeated = said.intersection(note for note in result.notes if note.startswith("Assumption"))
-            notes = [note for note in result.notes if note not in repeated]
-            notes += [f"It rests on {len(repeated)} of the assumptions above."] * bool(repeated)
-            print_result(replace(result, notes=tuple(notes)))
-            said.update(result.notes)
-    if as_json:
-        print_json({"results": [result.to_json() for result in results]})
+    questions, said = process.questions(loaded, only, soundness), set[str]()
+
+    def show(result: Result) -> None:
+        # Most assumptions are the same for every verdict, and are spelt out once.
+        repeated = said.intersection(note for note in result.notes if note.startswith("Assumption"))
+        notes = [note for note in result.notes if note not in repeated]
+        notes += [f"It rests on {len(repeated)} of the assumptions above."] * bool(repeated)
+        print_result(replace(result, notes=tuple(notes)))
+        said.update(result.notes)
+
+    answers = process.results(loaded, questions, ignore_decisions, bound, timeout)
+    results = collect(answers, as_json, show, lambda answered: map(interrupted, questions[answered:]))
+    if not as_json and len(results) > 1:
+        print_summary(results)
     write_reports(results, model, report, junit, process.figures(results) if report else None)
-    click.get_current_context().exit(int(overall_status(result.status for result in results)))
+    exit_with(results)

@@ -10,5 +10,5 @@ from legos_py.translate.temporal import translate_theory
 @click.command("translate")
 @click.argument("file")
 def command(file: str) -> None:
-    """Print FILE in FOL*: the same language, with no temporal operator left."""
+    """Print FILE in FOL*, with no temporal operator left."""
     click.echo(show_theory(translate_theory(load_theory(file))), nl=False)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import click
 
-from legos_py.cli.common import json_option, load_theory, print_json
+from legos_py.cli.common import json_option, load_theory, print_json, timeout_option
 
 
 @click.command("verify")
 @click.argument("spec")
 @click.argument("proof")
 @click.option("--solver", metavar="NAME", help="cvc5 or z3. Default: cvc5 if it is installed.")
-@click.option("--timeout", type=float, default=600, metavar="S", help="Seconds for the check (default 600).")
+@timeout_option("the check", 600)
 @json_option
 def command(spec: str, proof: str, solver: str | None, timeout: float, as_json: bool) -> None:
-    """Check a PROOF from `legos check --proof` against SPEC, a .legos or a .sleec file.
+    """Check a saved PROOF against the specification SPEC.
 
+    SPEC is a .legos or a .sleec file, and PROOF comes from `legos check --proof`.
     Exit status: 0 if it shows its claim about SPEC, else 1.
     """
     from legos_py.cli._sleec import load_rules

@@ -20,6 +20,8 @@ class Violation(NamedTuple):
     window: tuple[int, int | None] | None  # the stamps that the failing temporal operator looks at
     inside: tuple[int, int] | None = None  # the first and the last time point in the window
     span: Span | None = None  # of `part`
+    looks_back: bool = False  # the window is the past without a limit, so its end is no deadline
+    lapse: tuple[str, int] | None = None  # the left side of `since` or `until`, and the point where it fails
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -29,6 +31,7 @@ class Violation(NamedTuple):
             "trigger": self.trigger,
             "values": dict(self.values),
             "window": self.window and list(self.window),
+            "lapse": self.lapse and {"part": self.lapse[0], "point": self.lapse[1]},
         }
 
 
@@ -92,7 +95,32 @@ def find_violation(formula: Expr, evaluator: Evaluator) -> Violation:
         seen = evaluator.window(*windowed)
         inside = (min(seen), max(seen)) if seen else None
     trigger = moments[0] if moments[0] != moment else None
-    return Violation(as_written(shown), truth, moment, trigger, tuple(values), window, inside, shown.span)
+    looks_back = windowed is not None and windowed[0].op in PAST and windowed[0].interval.high is None
+    lapse = None if truth else _lapse(expr, point, evaluator, environment)
+    return Violation(
+        as_written(shown),
+        truth,
+        moment,
+        trigger,
+        tuple(values),
+        window,
+        inside,
+        shown.span,
+        looks_back,
+        lapse,
+    )
+
+
+def _lapse(expr: Expr, point: int, evaluator: Evaluator, environment: Environment) -> tuple[str, int] | None:
+    """Where a false `since` or `until` is cut off from the nearest point that meets its right side."""
+    if not isinstance(expr, Temporal) or expr.op not in ("since", "until"):
+        return None
+    left, right = expr.args
+    for anchor in sorted(evaluator.window(expr, point), reverse=expr.op == "since"):
+        if evaluator.holds(right, anchor, environment):
+            between = range(anchor + 1, point + 1) if expr.op == "since" else range(point, anchor)
+            return as_written(left), next(at for at in between if not evaluator.holds(left, at, environment))
+    return None
 
 
 def _is_plain(expr: Expr) -> bool:

@@ -11,6 +11,8 @@ from legos_py.dmn.expressions import Expression, walk
 from legos_py.dmn.model import Entries, Model, Table, pieces
 from legos_py.dmn.reader import read_model
 from legos_py.logic.source import InputError, Source, read_source, suggestion
+from legos_py.logic.syntax import TRUE
+from legos_py.logic.theory import Statement
 from legos_py.process.checker import Checker
 from legos_py.process.compiler import compile_net
 from legos_py.process.diagram import Diagram
@@ -21,6 +23,7 @@ from legos_py.process.rules import Rules, read_rules
 from legos_py.process.soundness import CHECKS, FURTHER_CHECKS
 
 Path = str | PathLike[str]
+_CHECKS = CHECKS | FURTHER_CHECKS
 
 
 class Process:
@@ -58,13 +61,30 @@ class Process:
         timeout: float | None = 60,
     ) -> list[Result]:
         """The rules' results, or without any rule those of the basic checks. `soundness` adds all checks."""
-        return list(self.results(rules, only, soundness, ignore_decisions, bound, timeout))
+        questions = self.questions(rules, only, soundness)
+        return list(self.results(rules, questions, ignore_decisions, bound, timeout))
+
+    def questions(self, rules: Rules | None, only: Iterable[str], soundness: bool) -> list[Statement]:
+        """What `check` would answer, in order."""
+        rules = rules or Rules()
+        statements = {rule.name: rule for rule in rules.statements}
+        names = list(_CHECKS if soundness else () if statements else CHECKS)
+        if not any(node.behaviour.call for node in self.diagram.nodes.values()):
+            names = [name for name in names if name != "no_failed_decision"]
+        names = list(dict.fromkeys(only) or dict.fromkeys([*statements, *names]))
+        for name in names:
+            if name not in statements and name not in _CHECKS:
+                raise InputError.at(
+                    None, f"there is no rule named '{name}'{suggestion(name, [*statements, *_CHECKS])}"
+                )
+        return [
+            statements.get(name) or Statement("property", name, TRUE, _CHECKS[name].prose) for name in names
+        ]
 
     def results(
         self,
         rules: Rules | None,
-        only: Iterable[str],
-        soundness: bool,
+        questions: Iterable[Statement],
         ignore_decisions: bool,
         bound: int | None,
         timeout: float | None,
@@ -73,27 +93,17 @@ class Process:
         if bound is not None and bound < 1:
             raise InputError.at(None, "the bound must be at least 1")
         rules = rules or Rules()
-        statements = {rule.name: rule for rule in rules.statements}
-        checks = CHECKS | FURTHER_CHECKS
-        names = list(checks if soundness else () if statements else CHECKS)
-        if not any(node.behaviour.call for node in self.diagram.nodes.values()):
-            names = [name for name in names if name != "no_failed_decision"]
-        names = list(dict.fromkeys(only) or dict.fromkeys([*statements, *names]))
-        for name in names:
-            if name not in statements and name not in checks:
-                raise InputError.at(
-                    None, f"there is no rule named '{name}'{suggestion(name, [*statements, *checks])}"
-                )
+        ruled = {rule.name for rule in rules.statements}
 
-        def ask(checker: Checker, name: str) -> Result:
-            return (
-                checker.rule(statements[name]) if name in statements else checker.built_in(name, checks[name])
-            )
+        def ask(checker: Checker, question: Statement) -> Result:
+            if question.name in ruled:
+                return checker.rule(question)
+            return checker.built_in(question, _CHECKS[question.name])
 
         aware = Checker(self.diagram, rules, False, bound, timeout)
         blind = Checker(self.diagram, rules, True, bound, timeout) if ignore_decisions else None
-        for name in names:
-            yield _compared(ask(blind, name), ask(aware, name)) if blind else ask(aware, name)
+        for question in questions:
+            yield _compared(ask(blind, question), ask(aware, question)) if blind else ask(aware, question)
 
     def figures(self, results: Iterable[Result]) -> dict[str, str]:
         """By name, each result's run as SVG."""

@@ -10,7 +10,7 @@ from legos_py.analysis import Result, Ruling, Status
 from legos_py.dmn.decider import Decider
 from legos_py.dmn.world import World
 from legos_py.logic.source import Undecided
-from legos_py.logic.syntax import TRUE, Expr, Op, Temporal, walk
+from legos_py.logic.syntax import Expr, Op, Temporal, walk
 from legos_py.logic.theory import Statement, Theory
 from legos_py.process.assumptions import assumptions_of
 from legos_py.process.branching import Branching, as_linear, is_existential, normal
@@ -69,11 +69,11 @@ class Checker:
         self._branching = replace(self._setting, repeated=everything, tracked=set())
         self._graphs: dict[tuple[View, int], tuple[tuple[int, ...], Graph]] = {}
 
-    def built_in(self, name: str, check: Check) -> Result:
+    def built_in(self, question: Statement, check: Check) -> Result:
         def ask(backend: Backend) -> Finding:
             return self._deepen(check.view, lambda inquiry: check.ask(inquiry, self._diagram), backend)
 
-        return self._answer(Statement("property", name, TRUE, check.prose), ask)
+        return self._answer(question, ask)
 
     def rule(self, rule: Statement) -> Result:
         result = self._answer(rule, lambda backend: self._rule(rule, backend))
@@ -184,40 +184,46 @@ class Checker:
                 finding = ask(backend)
             except Undecided as error:
                 finding = Finding(None, reason=str(error))
-        is_property = question.kind == "property"
-        within = f"up to {' and '.join(finding.limits)}"
-        if finding.limits and finding.holds is not is_property:
-            finding = Finding(None, reason=f"no run with {within} shows that it holds")
-        answer = "unknown" if finding.holds is None else "sat" if finding.holds != is_property else "unsat"
-        ruling = None
-        if finding.limits:
-            answer, word = "bounded-unsat", "holds only vacuously" if finding.vacuous else "holds"
-            is_fine = is_property and not finding.vacuous
-            ruling = Ruling(
-                f"{word if is_property else 'impossible'} {within}", Status.OK if is_fine else Status.FAILED
-            )
-        assumptions = assumptions_of(self._used)
-        return Result(
-            question.name,
-            question.kind,
-            answer,
-            Theory({}),
-            question.prose,
-            bound=finding.rounds,
-            vacuous=finding.vacuous,
-            reason=finding.reason or ("its trigger never happens" if finding.vacuous else None),
-            seconds=time.perf_counter() - started,
-            smt_seconds=backend.seconds,
-            span=question.span,
-            ruling=ruling,
-            notes=(*finding.notes, *(f"Assumption: {assumption}." for assumption in assumptions)),
-            extra={
-                "inputs": None,
-                "fired": None,
-                "path": None,
-                **(finding.run.to_json() if finding.run else {}),
-                "elements": [node.id for node in finding.elements],
-                "assumptions": assumptions,
-            },
-            listing=finding.run.listing() if finding.run else None,
+        result = _result(question, finding, assumptions_of(self._used))
+        return replace(result, seconds=time.perf_counter() - started, smt_seconds=backend.seconds)
+
+
+def interrupted(question: Statement) -> Result:
+    return _result(question, Finding(None, reason="interrupted"), [])
+
+
+def _result(question: Statement, finding: Finding, assumptions: list[str]) -> Result:
+    is_property = question.kind == "property"
+    within = f"up to {' and '.join(finding.limits)}"
+    if finding.limits and finding.holds is not is_property:
+        finding = Finding(None, reason=f"no run with {within} shows that it holds")
+    answer = "unknown" if finding.holds is None else "sat" if finding.holds != is_property else "unsat"
+    ruling = None
+    if finding.limits:
+        answer, word = "bounded-unsat", "holds only vacuously" if finding.vacuous else "holds"
+        is_fine = is_property and not finding.vacuous
+        ruling = Ruling(
+            f"{word if is_property else 'impossible'} {within}", Status.OK if is_fine else Status.FAILED
         )
+    return Result(
+        question.name,
+        question.kind,
+        answer,
+        Theory({}),
+        question.prose,
+        bound=finding.rounds,
+        vacuous=finding.vacuous,
+        reason=finding.reason or ("its trigger never happens" if finding.vacuous else None),
+        span=question.span,
+        ruling=ruling,
+        notes=(*finding.notes, *(f"Assumption: {assumption}." for assumption in assumptions)),
+        extra={
+            "inputs": None,
+            "fired": None,
+            "path": None,
+            **(finding.run.to_json() if finding.run else {}),
+            "elements": [node.id for node in finding.elements],
+            "assumptions": assumptions,
+        },
+        listing=finding.run.listing() if finding.run else None,
+    )

@@ -1,4 +1,4 @@
-"""Writes a proof of each `unsat` and `bounded-unsat` answer. Nothing here is trusted."""
+"""Saves a proof whenever the search finds that no trace exists. Nothing here is trusted."""
 
 from __future__ import annotations
 

@@ -199,3 +199,23 @@ def test_the_cases_of_a_formula_add_up_to_it(truth):
 def test_the_number_of_traces_is_checked(traces):
     with pytest.raises(legos.InputError, match="number of traces"):
         legos.parse(CHAIN).check("soon", traces=traces)
+
+
+@pytest.mark.parametrize(
+    ("duty", "ending", "lapse"),
+    [
+        ("C() -> (not B() since A())", "; `not B()` fails at 2.", 1),
+        ("A() -> (not B() until C())", "; `not B()` fails at 2.", 1),
+        ("B() -> (not A() since C())", "; it looks at the whole past up to 2.", None),
+        ("B() -> once C()", "; it looks at the whole past up to 2.", None),
+        ("C() -> (not B() since[0, 1] A())", "; the window is 3 to 4.", None),
+    ],
+)
+def test_a_violation_says_what_cut_a_duty_off_and_invents_no_deadline(duty, ending, lapse):
+    result = legos.parse(f"""
+        time strict event A() event B() event C()
+        requirement r: initially (A() and now = 0 and next[2, 2] (B() and next[2, 2] C()))
+        requirement only: always ((A() -> now = 0) and (B() -> now = 2) and (C() -> now = 4))
+        property p: always ({duty})""").check("p")
+    assert result.remarks()[1].endswith(ending)
+    assert result.to_json()["violation"]["lapse"] == (lapse and {"part": "not B()", "point": lapse})

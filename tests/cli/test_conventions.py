@@ -1,0 +1,102 @@
+"""What holds for several commands alike."""
+
+import json
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+from legos_py.analysis import lint
+from legos_py.dmn.api import Decisions
+from legos_py.process.api import Process
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+RENTAL = EXAMPLES / "car_rental" / "car_rental"
+SPEC = """event Ask() event Reply()
+requirement prompt: always (Ask() -> eventually[0, 5] Reply())
+requirement calm: always (Reply() -> now > 3)
+property answered: always (Ask() -> eventually Reply())
+scenario hasty: eventually (Reply() and now = 1)
+"""
+
+
+def interrupt_after_one(monkeypatch, owner, name):
+    original = getattr(owner, name)
+
+    def interrupted(*args, **options):
+        yield from islice(original(*args, **options), 1)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(owner, name, interrupted)
+
+
+def test_an_interrupted_process_check_lists_every_rule(legos_command, monkeypatch):
+    interrupt_after_one(monkeypatch, Process, "results")
+    run = legos_command(
+        "process", "check", f"{RENTAL}.bpmn", "--dmn", f"{RENTAL}.dmn", "--rules", f"{RENTAL}.rules", "--json"
+    )
+    first, *rest = json.loads(run.stdout)["results"]
+    assert (run.exit_code, first["answer"]) == (3, "unsat")
+    assert [(result["answer"], result["reason"]) for result in rest] == [("unknown", "interrupted")] * 4
+    assert rest[-1]["name"] == "both_fees" and rest[-1].keys() == first.keys()
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "command", "status"),
+    [
+        (Decisions, "checks", ["dmn", "check", f"{RENTAL}.dmn"], 3),
+        (lint, "lint", ["lint", EXAMPLES / "consent_repaired.legos"], 1),
+    ],
+)
+def test_an_interrupt_keeps_the_findings(legos_command, monkeypatch, owner, name, command, status):
+    interrupt_after_one(monkeypatch, owner, name)
+    run = legos_command(*command, "--json")
+    assert [result["answer"] for result in json.loads(run.stdout)["results"]] == ["unsat", "unknown"]
+    assert run.exit_code == status
+
+
+def test_only_cores_that_need_attention_are_quoted(legos_command):
+    Path("a.legos").write_text(SPEC)
+    text = legos_command("check", "a.legos", "--jobs", 1).stdout
+    assert "follows from prompt" in text and "requirement prompt" not in text and "requirement calm" in text
+    for options in (["--explain"], ["--only", "answered"]):
+        assert "requirement prompt" in legos_command("check", "a.legos", "--jobs", 1, *options).stdout
+
+
+@pytest.mark.parametrize(
+    "command", [["export", "--only", "hasty", "-o"], ["check", "--report"], ["lint", "--junit"]]
+)
+@pytest.mark.parametrize("name", ["a.legos", "log.csv"])
+def test_output_never_replaces_an_input(legos_command, command, name):
+    for file in ("a.legos", name):
+        Path(file).write_text(SPEC)
+    assert legos_command(*command, name, "a.legos").exit_code == 2
+    assert Path(name).read_text() == SPEC
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "hint"),
+    [
+        ("lint", "care_robot.sleec", "`legos check`"),
+        ("check", "car_rental/car_rental.bpmn", "`legos process check`"),
+        ("monitor", "gdpr/log.csv", "`legos monitor POLICY LOG`"),
+    ],
+)
+def test_a_file_of_another_kind_gets_one_error_that_names_its_command(legos_command, command, file, hint):
+    run = legos_command(command, EXAMPLES / file)
+    assert run.exit_code == 2 and run.stderr.count("error:") == 1 and hint in run.stderr
+
+
+@pytest.mark.parametrize("command", ["check a", "lint a", "verify a b", "dmn check a", "process check a"])
+@pytest.mark.parametrize("seconds", ["0", "nan"])
+def test_a_bad_timeout_is_refused_in_the_same_words(legos_command, command, seconds):
+    run = legos_command(*command.split(), "--timeout", seconds)
+    assert run.exit_code == 2 and run.stderr.startswith("error: the timeout must be a positive number")
+
+
+@pytest.mark.parametrize(
+    ("file", "option"), [("consent.legos", "--causes"), ("care_robot.sleec", "--traces")]
+)
+def test_an_option_that_would_do_nothing_is_refused(legos_command, file, option):
+    run = legos_command("check", EXAMPLES / file, option, 2)
+    assert run.exit_code == 2 and option in run.stderr
