@@ -23,6 +23,8 @@ Offset = tuple[int | None, Scalar]  # a slot, if any, plus a constant
 _INFIX = {"=": "==", "<": "<", "<=": "<=", "+": "+", "-": "-", "*": "*", "/": "/", "and": "and", "or": "or"}
 # Python's compiler recurses over a chain of operators, so long sums become one call.
 _LONGEST_CHAIN = 20
+# Its parser stops at 200 parentheses, so parts this deep are computed first, into variables.
+_DEEPEST_PART = 50
 
 
 class Code(dict[Node, "Compiled"]):
@@ -195,12 +197,25 @@ def _template(body: Body) -> str:
 
 
 def _python(body: Body, slot: Callable[[int], str]) -> str:
-    if isinstance(body, int):
-        return slot(body)
-    op = body[0]
-    if op in LITERALS:
-        return f"Fraction({body[1].numerator},{body[1].denominator})" if op == "real" else f"({body[1]})"
-    args = [_python(operand, slot) for operand in body[1:]]
+    early: list[str] = []
+
+    def source(part: Body, depth: int) -> str:
+        if isinstance(part, int):
+            return slot(part)
+        op = part[0]
+        if op in LITERALS:
+            return f"Fraction({part[1].numerator},{part[1].denominator})" if op == "real" else f"({part[1]})"
+        applied = _applied(op, [source(operand, depth + 1) for operand in part[1:]])
+        if depth % _DEEPEST_PART:
+            return applied
+        early.append(f"t{len(early)}:={applied}")
+        return f"t{len(early) - 1}"
+
+    result = source(body, 1)
+    return f"({','.join(early)},{result})[-1]" if early else result
+
+
+def _applied(op: str, args: list[str]) -> str:
     if op == "+" and len(args) > _LONGEST_CHAIN:
         return f"sum(({','.join(args)}))"
     if op in _INFIX:

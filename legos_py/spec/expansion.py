@@ -30,7 +30,7 @@ from legos_py.logic.syntax import (
 from legos_py.logic.theory import EventType
 from legos_py.spec.declarations import Definition, Range, SortDeclaration, SortName
 from legos_py.spec.sizes import TOO_LARGE
-from legos_py.spec.typecheck import INVALID, TypeChecker
+from legos_py.spec.typecheck import AS_REAL, INVALID, TypeChecker
 
 _SORTS = {"int": sorts.INT, "nat": sorts.NAT, "real": sorts.REAL, "bool": sorts.BOOL, "string": sorts.STRING}
 BUILT_IN_SORTS = _SORTS | {name.upper(): sort for name, sort in _SORTS.items()}
@@ -328,11 +328,14 @@ class Expander:
         for parameter, arg in zip(definition.parameters, args, strict=True):
             if parameter.name in inner:
                 raise InputError.at(parameter.span, f"there is already a parameter '{parameter.name}'")
-            inner[parameter.name] = _Argument(arg, scope, self._active)
             # Checked here as well, since the body may never use it.
             expanded = self._expand(arg, scope)
-            if parameter.sort is not None:
-                self.arguments.append((expanded, self.sort(parameter.sort)))
+            sort = None if parameter.sort is None else self.sort(parameter.sort)
+            if sort is not None:
+                self.arguments.append((expanded, sort))
+            # An integer becomes a real here, or `/` in the body would truncate it.
+            passed = Op(AS_REAL, (arg,), arg.span) if sort == sorts.REAL else arg
+            inner[parameter.name] = _Argument(passed, scope, self._active)
         self._active += (definition.name,)
         if not definition.is_const:
             return self._expand(definition.body, inner)

@@ -32,6 +32,8 @@ from legos_py.logic.theory import EventType
 
 # Stands in for a part whose mistake has been reported. It is compared by identity.
 INVALID = Const(False, BOOL)
+# An operator that only expanded trees have: its operand was passed for a parameter of sort `real`.
+AS_REAL = "as real"
 _LARGEST = 10**MAX_DIGITS
 
 
@@ -67,7 +69,7 @@ class TypeChecker:
         parts = list(walk(formula))
         self._assign(
             [
-                (arg, sort)
+                (_as_passed(arg), sort)
                 for atom in parts
                 if isinstance(atom, Atom)
                 for arg, sort in zip(atom.args, self._events[atom.event].fields.values(), strict=True)
@@ -101,6 +103,8 @@ class TypeChecker:
             return domain if isinstance(domain, Sort) else None
         if isinstance(expr, Aggregate):
             return self._guess(expr.term)
+        if isinstance(expr, Op) and expr.op == AS_REAL:
+            return REAL
         if isinstance(expr, Op) and expr.args and expr.op not in CONNECTIVES | COMPARISONS:
             known = [sort for arg in expr.args[expr.op == "if" :] if (sort := self._guess(arg))]
             return REAL if REAL in known else known[0] if known else None
@@ -190,6 +194,10 @@ class TypeChecker:
         args = tuple([self._expect(arg, INT if op == "mod" else REAL) for arg in args])
         if any(arg is INVALID for arg in args):
             return INVALID
+        if op == AS_REAL:
+            if sort_of(args[0]).kind == "real":
+                return args[0]
+            op, args = "+", (*args, constant(Fraction(0)))
         if op == "/" and all(sort_of(arg).kind == "int" for arg in args):
             op = "div"
         if op in ("/", "div", "mod") and isinstance(args[1], Const) and args[1].value == 0:
@@ -222,8 +230,12 @@ def _same_object(args: Sequence[Expr], domains: Mapping[str, object], span: Span
     return Op("=" if domains[left] == POINTS else "same", (position(left), position(right)), span)
 
 
+def _as_passed(expr: Expr) -> Expr:
+    return _as_passed(expr.args[0]) if isinstance(expr, Op) and expr.op == AS_REAL else expr
+
+
 def _summands(expr: Expr) -> list[Expr]:
-    if isinstance(expr, Op) and expr.op in ("+", "-", "*", "/", "mod", "neg", "if"):
+    if isinstance(expr, Op) and expr.op in ("+", "-", "*", "/", "mod", "neg", "if", AS_REAL):
         return [variable for arg in expr.args[expr.op == "if" :] for variable in _summands(arg)]
     return [expr]
 

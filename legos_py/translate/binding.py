@@ -7,6 +7,8 @@ over all values or all time points. Formulas here use `and`, `or`, `exists`, and
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from legos_py.logic.limits import MAX_EXPANSION
 from legos_py.logic.sorts import BOOL, Sort
 from legos_py.logic.source import InputError, Span
@@ -27,6 +29,7 @@ from legos_py.logic.syntax import (
     disjunction,
     map_children,
     operands,
+    position,
     sort_of,
     walk,
 )
@@ -34,6 +37,7 @@ from legos_py.logic.syntax import (
 # Binding through an `or` copies the rest of the conjunction into each branch. A time point is
 # left unbound when that would copy more than this, so nested operators do not grow exponentially.
 _COPY_LIMIT = 2_000
+_NO_NAMES = frozenset[str]()
 
 
 def negate(expr: Expr) -> Expr:
@@ -50,9 +54,11 @@ def negate(expr: Expr) -> Expr:
 
 
 class Binder:
-    def __init__(self, span: Span | None) -> None:
+    def __init__(self, span: Span | None, fresh: Callable[[str], str]) -> None:
+        """`fresh` gives an unused name that starts with the given letter."""
         self._span = span
-        self._facts: dict[int, tuple[Expr, frozenset[str], int]] = {}
+        self._fresh = fresh
+        self._facts: dict[int, tuple[Expr, frozenset[str], int, frozenset[str]]] = {}
 
     def exists(self, name: str, domain: Sort | str | None, body: Expr) -> Expr:
         """`exists name: domain. body`, without the quantifier where an event can stand in for it."""
@@ -89,6 +95,9 @@ class Binder:
                 return self._bind(name, domain, conjunction([*before, part, *after]))
 
             if isinstance(binder, Quantifier):
+                # The other parts move into its scope, and one may hold a copy of it.
+                if any(binder.name in self._measure(part)[2] for part in before + after):
+                    binder = self._renamed(binder)
                 return Quantifier("exists", binder.name, binder.domain, around(binder.body))
             branches = operands("or", binder)
             copied = (len(branches) - 1) * sum(self._measure(part)[1] for part in before + after)
@@ -97,6 +106,11 @@ class Binder:
         elif len(parts) == 1 and any(self._binds(name, domain, part) for part in operands("or", parts[0])):
             return disjunction([self._bind(name, domain, branch) for branch in operands("or", parts[0])])
         return Quantifier("exists", name, domain, conjunction(parts))
+
+    def _renamed(self, binder: Quantifier) -> Quantifier:
+        name = self._fresh(binder.name[0])
+        value = Var(name, binder.domain) if isinstance(binder.domain, Sort) else position(name)
+        return Quantifier(binder.op, name, binder.domain, self._replace(binder.body, binder.name, value))
 
     def _binds(self, name: str, domain: Sort | str, expr: Expr) -> bool:
         """Does `expr` imply that the variable equals some term?"""
@@ -167,18 +181,19 @@ class Binder:
                 return negate(changed.args[0])
         return changed
 
-    def _measure(self, expr: Expr) -> tuple[frozenset[str], int]:
-        """The free variables and the size of a tree."""
+    def _measure(self, expr: Expr) -> tuple[frozenset[str], int, frozenset[str]]:
+        """The free variables of a tree, its size, and the variables that it binds."""
         known = self._facts.get(id(expr))
         if known is None:
             if isinstance(expr, Var | Field):
-                return frozenset((expr.name if isinstance(expr, Var) else expr.owner,)), 1
+                return frozenset((expr.name if isinstance(expr, Var) else expr.owner,)), 1, _NO_NAMES
             measures = [self._measure(child) for child in children(expr)]
-            free = frozenset[str]().union(*[names for names, _ in measures])
+            free = _NO_NAMES.union(*[names for names, _, _ in measures])
+            bound = _NO_NAMES.union(*[names for _, _, names in measures])
             if isinstance(expr, Quantifier | Aggregate):
-                free -= {expr.name}
+                free, bound = free - {expr.name}, bound | {expr.name}
             # The tree is kept so that its id is not reused.
-            known = self._facts[id(expr)] = (expr, free, 1 + sum([size for _, size in measures]))
+            known = self._facts[id(expr)] = (expr, free, 1 + sum([size for _, size, _ in measures]), bound)
         return known[1:]
 
 

@@ -6,6 +6,9 @@ that some event provides, which leaves the FOL* that one would write by hand.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from legos_py.logic.sorts import Sort
 from legos_py.logic.syntax import (
     ANY_TIME,
     FALSE,
@@ -15,6 +18,7 @@ from legos_py.logic.syntax import (
     Aggregate,
     At,
     Atom,
+    Const,
     Expr,
     Field,
     Op,
@@ -42,8 +46,7 @@ def translate(formula: Expr, theory: Theory) -> Expr:
 
 def translate_theory(theory: Theory) -> Theory:
     """The same theory in FOL*, for people to read."""
-    sorts = [sort for event in theory.events.values() for sort in event.fields.values()]
-    values = {value for sort in sorts for value in sort.values}
+    values = {value for sort in _sorts_in(theory) for value in sort.values}
     requirements, questions = (
         tuple(
             s._replace(formula=_with_forall(_Translator(s.formula, theory, values).at(s.formula, None)))
@@ -52,6 +55,17 @@ def translate_theory(theory: Theory) -> Theory:
         for statements in (theory.requirements, theory.questions)
     )
     return theory._replace(requirements=requirements, questions=questions)
+
+
+def _sorts_in(theory: Theory) -> Iterator[Sort]:
+    for event in theory.events.values():
+        yield from event.fields.values()
+    for statement in (*theory.requirements, *theory.questions):
+        for part in walk(statement.formula):
+            if isinstance(part, Const):
+                yield part.sort
+            elif isinstance(part, Quantifier) and isinstance(part.domain, Sort):
+                yield part.domain
 
 
 def _with_forall(expr: Expr) -> Expr:
@@ -87,7 +101,7 @@ class _Translator:
         self._taken = {part.name for part in walk(formula) if isinstance(part, Quantifier | Aggregate)}
         self._taken |= reserved
         self._count = 0
-        self._binder = Binder(formula.span)
+        self._binder = Binder(formula.span, self._fresh)
 
     def _fresh(self, letter: str) -> str:
         self._count += 1
