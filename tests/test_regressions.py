@@ -3,6 +3,13 @@
 import pytest
 
 import legos_py as legos
+from legos_py.analysis.problems import Problems
+from legos_py.logic.source import Undecided
+from legos_py.smt import Deadline, open_backend
+from legos_py.solver.compiled import Code
+from legos_py.solver.search import Search
+from legos_py.translate.lowering import Lowering
+from legos_py.translate.temporal import translate
 
 
 def answer(text, **options):
@@ -63,3 +70,30 @@ def test_a_term_that_grows_deep_as_its_variables_are_replaced():
     ones = " * 1" * 150
     text = f"event A(x: int) scenario s: exists e in A, x: int. x = e.x{ones} and x{ones} = 7"
     assert legos.parse(text).check("s").trace[0].events[0].values == (7,)
+
+
+def test_irrational_roots_are_no_evidence_about_rationals():
+    assert answer("scenario s: forall x: real. x >= 0 -> exists y: real. y * y = x") in ("unsat", "unknown")
+    assert answer("scenario s: forall x: real. exists y: real. 2 * y > x") == "sat"
+
+
+LARGE = "event A(a: int, b: int) scenario s: eventually forall a: int[0, 15], b: int[0, 15]. A(a, b)"
+
+
+def test_every_pass_before_the_search_stops_at_the_deadline():
+    theory = legos.parse(LARGE).theory
+    formula = theory.questions[0].formula
+    problems = Problems(theory)
+    posed = problems.pose(formula)
+    with pytest.raises(Undecided):
+        translate(formula, theory, Deadline(0))
+    with pytest.raises(Undecided):
+        Lowering(posed.encoding).lower(translate(formula, theory), None, Deadline(0))
+    with open_backend("z3", Deadline(0), 0) as backend, pytest.raises(Undecided):
+        Search(posed.problem, backend, Code())
+
+
+def test_a_timeout_during_translation_is_unknown():
+    result = legos.parse(LARGE).check("s", timeout=1e-9, bound=3)
+    assert (result.answer, result.ruled_out) == ("unknown", None)
+    assert result.reason.startswith("timeout")

@@ -21,6 +21,7 @@ from legos_py.logic.trace import Trace, volume
 from legos_py.smt import Backend, Deadline, open_backend
 from legos_py.solver.compiled import Code
 from legos_py.solver.driver import Goal, Outcome, Progress, solve
+from legos_py.solver.search import Search
 
 # About a second's work.
 _VACUITY_STEPS = 5_000_000
@@ -58,8 +59,14 @@ class Analyzer:
         self, formula: Expr, goal: Goal, backend: Backend, requirements: Collection[str] | None = None
     ) -> Finding:
         """Is there a trace for the closed, checked formula and these requirements (default: all)?"""
-        posed = self.problems.pose(formula, requirements)
-        outcome = solve(posed.problem, goal, backend, self._code, self._report)
+        try:
+            posed = self.problems.pose(formula, requirements)
+            outcome = solve(posed.problem, goal, backend, self._code, self._report)
+        except Undecided as error:
+            # Time ran out before there was a search, so an empty one stands in.
+            posed = self.problems.pose(TRUE, ())
+            search = Search(posed.problem, backend, self._code)
+            outcome = Outcome("unknown", None, False, None, str(error), Progress(0, 0, None, None), search)
         trace = None
         if outcome.solution is not None:
             trace = posed.trace(outcome.solution.tables)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from math import inf
 from typing import NamedTuple
 
 from legos_py.logic.source import Undecided
@@ -53,6 +52,7 @@ def solve(
     code: Code,
     report: Callable[[Progress], None] | None = None,
 ) -> Outcome:
+    """Raises `Undecided` only if time runs out before the search has begun."""
     return _Run(problem, goal, backend, code, report).outcome()
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from legos_py.smt import Solver, text
+from legos_py.smt import Deadline, Solver, text
 from legos_py.solver.compiled import BOTH, NEGATIVE, POSITIVE, Code, flip, offset
 from legos_py.solver.derived import Deriver
 from legos_py.solver.domain import Domain, Object
@@ -17,6 +17,8 @@ from legos_py.solver.expansion import precedes
 from legos_py.solver.keys import Key, Keys
 from legos_py.solver.problem import Node, Problem, Relation
 from legos_py.solver.symbols import Symbols
+
+_INSTANCES_BETWEEN_CLOCK_READS = 200
 
 
 class Instance(NamedTuple):
@@ -64,7 +66,9 @@ class Ground:
 
 
 class Grounder:
-    def __init__(self, problem: Problem, solver: Solver, code: Code, induction: str | None) -> None:
+    def __init__(
+        self, problem: Problem, solver: Solver, code: Code, induction: str | None, deadline: Deadline
+    ) -> None:
         """With `induction`, each witness is the earliest (`<`) or the latest (`>`) that meets its body."""
         self.symbols = Symbols(solver)
         self.domain = Domain(self.symbols)
@@ -75,6 +79,7 @@ class Grounder:
         self.lemmas_hold = self.symbols.fresh("lemmas")
         self.instantiations = 0
         self._add = solver.add
+        self._deadline = deadline
         self._code = code
         self._points = problem.points
         self._induction = induction
@@ -138,6 +143,8 @@ class Grounder:
     def _instance(self, ground: Ground, subject: Object | None, signs: int) -> Instance:
         node = ground.node
         self.instantiations += 1
+        if self.instantiations % _INSTANCES_BETWEEN_CLOCK_READS == 0:
+            self._deadline.remaining()
         slots = (
             ground.args
             if subject is None or node.relation is None

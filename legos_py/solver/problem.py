@@ -7,7 +7,7 @@ its calls. A call names another node and the slots that are its arguments.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from legos_py.smt import Scalar
@@ -117,10 +117,14 @@ class Problem(NamedTuple):
 
     def nodes(self) -> set[Node]:
         """Those that the goal and the requirements use."""
-        found: set[Node] = set()
-        todo = [self.goal, *self.requirements.values()]
-        while todo:
-            if (node := todo.pop()) not in found:
-                found.add(node)
-                todo += [call.node for call in node.calls]
-        return found
+        return reachable([self.goal, *self.requirements.values()])
+
+
+def reachable(roots: Iterable[Node]) -> set[Node]:
+    found: set[Node] = set()
+    todo = list(roots)
+    while todo:
+        if (node := todo.pop()) not in found:
+            found.add(node)
+            todo += [call.node for call in node.calls]
+    return found

@@ -47,7 +47,9 @@ class Search:
     ) -> None:
         self.problem = problem
         self.induction = induction
-        self.grounder = Grounder(problem, backend.solver(problem.is_additive), code, induction)
+        self.grounder = Grounder(
+            problem, backend.solver(problem.is_additive), code, induction, backend.deadline
+        )
         self.exact = False  # find minimum correction sets, so that `lower` can reach the least volume
         self.rounds = 0
         self.steps = 0

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from legos_py.logic.source import Undecided
 from legos_py.smt import Backend, Scalar, text
 from legos_py.solver.compiled import Code
 from legos_py.solver.expansion import Expansion, typed
-from legos_py.solver.problem import Node, Problem, Row, Tables
+from legos_py.solver.problem import Body, Node, Problem, Row, Tables, reachable
+from legos_py.solver.terms import LITERALS
 
 _WORK_BETWEEN_CLOCK_READS = 20_000
 # A few numbers are tried in Python before the SMT solver is asked for one.
@@ -92,6 +94,8 @@ class World(dict[tuple[Node, Row], Scalar]):
             return value
         if column.is_name:
             return None
+        if not self._problem.is_additive and _may_rest_on_roots(node):
+            raise Undecided("a product under nested quantifiers over reals may need an irrational value")
         if self._expansion is None:
             tables = {
                 relation: [
@@ -109,3 +113,20 @@ class World(dict[tuple[Node, Row], Scalar]):
     def _inline(self, term: str, sort: str) -> str:
         self._spend(len(term) // 10)
         return term
+
+
+def _may_rest_on_roots(node: Node) -> bool:
+    """The SMT solver's reals include irrational ones, and it does not show those of inner quantifiers."""
+    inner = [
+        other
+        for other in reachable(call.node for call in node.calls)
+        if other.relation and other.relation.is_values and other.relation.columns[0].sort == "Real"
+    ]
+    return any(_has_product(part) for other in reachable(inner) for part in (other.body, other.term))
+
+
+def _has_product(body: Body | None) -> bool:
+    if not isinstance(body, tuple) or body[0] in LITERALS:
+        return False
+    unknowns = [part for part in body[1:] if isinstance(part, int) or part[0] not in LITERALS]
+    return (body[0] == "*" and len(unknowns) > 1) or any(map(_has_product, unknowns))

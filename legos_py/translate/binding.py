@@ -33,6 +33,7 @@ from legos_py.logic.syntax import (
     sort_of,
     walk,
 )
+from legos_py.smt import Deadline
 
 # Binding through an `or` copies the rest of the conjunction into each branch. A time point is
 # left unbound when that would copy more than this, so nested operators do not grow exponentially.
@@ -54,10 +55,11 @@ def negate(expr: Expr) -> Expr:
 
 
 class Binder:
-    def __init__(self, span: Span | None, fresh: Callable[[str], str]) -> None:
+    def __init__(self, span: Span | None, fresh: Callable[[str], str], deadline: Deadline) -> None:
         """`fresh` gives an unused name that starts with the given letter."""
         self._span = span
         self._fresh = fresh
+        self._deadline = deadline
         self._facts: dict[int, tuple[Expr, frozenset[str], int, frozenset[str]]] = {}
 
     def exists(self, name: str, domain: Sort | str | None, body: Expr) -> Expr:
@@ -75,6 +77,7 @@ class Binder:
         return result
 
     def _bind(self, name: str, domain: Sort | str, body: Expr) -> Expr:
+        self._deadline.remaining()
         parts = operands("and", body)
         inside = [part for part in parts if name in self._measure(part)[0]]
         outside = [part for part in parts if name not in self._measure(part)[0]]

@@ -22,6 +22,7 @@ from legos_py.logic.syntax import (
     children,
     sort_of,
 )
+from legos_py.smt import Deadline
 from legos_py.solver import terms
 from legos_py.solver.problem import BEYOND, Node, Problem, Relation
 from legos_py.solver.terms import NodeTable, Term, all_of, any_of, compare, negated, number
@@ -32,6 +33,7 @@ from legos_py.translate.encoding import Encoding, column, compares_places
 _EXPANDED_RANGE = 16
 # A formula this deep inside a node gets a node of its own, since compiled code has a nesting limit.
 _NODE_DEPTH = 24
+_PARTS_BETWEEN_CLOCK_READS = 1_000
 
 _Scope = Mapping[str, tuple[Relation | None, Sequence[Term]]]
 
@@ -54,12 +56,13 @@ class Lowering:
         self._has_free_numbers = self._has_origin = self._has_products = False
         self._depth = self._size = 0
         self._span: Span | None = None
+        self._deadline = Deadline(None)
 
-    def lower(self, formula: Expr, span: Span | None) -> Lowered:
+    def lower(self, formula: Expr, span: Span | None, deadline: Deadline | None = None) -> Lowered:
         self._strings = set()
         self._has_free_numbers = self._has_origin = self._has_products = False
         self._depth = self._size = 0
-        self._span = span
+        self._span, self._deadline = span, deadline or Deadline(None)
         node = self._nodes.closed(self._formula(formula, {}))
         return Lowered(
             node, frozenset(self._strings), self._has_free_numbers, self._has_origin, self._has_products
@@ -84,6 +87,8 @@ class Lowering:
     def _formula(self, expr: Expr, scope: _Scope) -> Term:
         self._size += 1
         self._limit(self._size)
+        if self._size % _PARTS_BETWEEN_CLOCK_READS == 0:
+            self._deadline.remaining()
         if isinstance(expr, Quantifier):
             return self._exists(expr, scope)
         if not isinstance(expr, Op):

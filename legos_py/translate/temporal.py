@@ -33,15 +33,16 @@ from legos_py.logic.syntax import (
     walk,
 )
 from legos_py.logic.theory import Theory
+from legos_py.smt import Deadline
 from legos_py.translate.binding import Binder, negate
 
 # These pairs only say "strictly earlier" or "strictly later", which needs no count of time points.
 _STRICT = {("prev", "once"), ("prev", "since"), ("next", "eventually"), ("next", "until")}
 
 
-def translate(formula: Expr, theory: Theory) -> Expr:
+def translate(formula: Expr, theory: Theory, deadline: Deadline | None = None) -> Expr:
     """A closed MFOTL formula as FOL* with `exists` as its only quantifier and no `->`."""
-    return _Translator(formula, theory, set()).at(formula, None)
+    return _Translator(formula, theory, set(), deadline).at(formula, None)
 
 
 def translate_theory(theory: Theory) -> Theory:
@@ -96,12 +97,14 @@ def _with_forall(expr: Expr) -> Expr:
 class _Translator:
     """A time point is named by an object variable that lies in it; None is the first one."""
 
-    def __init__(self, formula: Expr, theory: Theory, reserved: set[str]) -> None:
+    def __init__(
+        self, formula: Expr, theory: Theory, reserved: set[str], deadline: Deadline | None = None
+    ) -> None:
         self._events = theory.events
         self._taken = {part.name for part in walk(formula) if isinstance(part, Quantifier | Aggregate)}
         self._taken |= reserved
         self._count = 0
-        self._binder = Binder(formula.span, self._fresh)
+        self._binder = Binder(formula.span, self._fresh, deadline or Deadline(None))
 
     def _fresh(self, letter: str) -> str:
         self._count += 1
