@@ -60,7 +60,7 @@ class Analyzer:
     ) -> Finding:
         """Is there a trace for the closed, checked formula and these requirements (default: all)?"""
         try:
-            posed = self.problems.pose(formula, requirements)
+            posed = self.problems.pose(formula, requirements, backend.deadline)
             outcome = solve(posed.problem, goal, backend, self._code, self._report)
         except Undecided as error:
             # Time ran out before there was a search, so an empty one stands in.

@@ -9,6 +9,7 @@ from legos_py.logic.limits import allow_nesting
 from legos_py.logic.syntax import Const, Expr, walk
 from legos_py.logic.theory import Theory
 from legos_py.logic.trace import Trace
+from legos_py.smt import Deadline
 from legos_py.solver.problem import Problem, Tables
 from legos_py.translate.encoding import Encoding, Observed, clock_for, observed
 from legos_py.translate.lowering import Lowered, Lowering
@@ -31,22 +32,26 @@ class Problems:
         self._translated: dict[str, tuple[Expr, Observed]] = {}
         self._lowerings: dict[tuple[str, ...], tuple[Lowering, dict[str, Lowered]]] = {}
 
-    def pose(self, formula: Expr, requirements: Collection[str] | None = None) -> Posed:
+    def pose(
+        self, formula: Expr, requirements: Collection[str] | None = None, deadline: Deadline | None = None
+    ) -> Posed:
         """Can the closed formula hold together with these requirements (default: all)?"""
         names = [name for name in self._requirements if requirements is None or name in requirements]
-        goal = translate(formula, self._theory)
+        goal = translate(formula, self._theory, deadline)
         seen = observed(goal)
         for name in names:
             if name not in self._translated:
-                translated = translate(self._requirements[name].formula, self._theory)
+                translated = translate(self._requirements[name].formula, self._theory, deadline)
                 self._translated[name] = (translated, observed(translated))
             seen |= self._translated[name][1]
         lowering, lowered = self._lowering(clock_for(seen, self._theory.strict))
         for name in names:
             if name not in lowered:
-                lowered[name] = lowering.lower(self._translated[name][0], self._requirements[name].span)
+                lowered[name] = lowering.lower(
+                    self._translated[name][0], self._requirements[name].span, deadline
+                )
         problem = lowering.problem(
-            lowering.lower(goal, formula.span), {name: lowered[name] for name in names}
+            lowering.lower(goal, formula.span, deadline), {name: lowered[name] for name in names}
         )
         return Posed(problem, lowering.encoding)
 

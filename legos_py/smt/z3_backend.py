@@ -207,7 +207,10 @@ class _Z3Solver(Solver):
         if z3.Z3_is_algebraic_number(self._context, term):
             raise Undecided("the non-linear terms have an irrational solution, which a trace cannot hold")
         digits = z3.Z3_get_numeral_string(self._context, term)
-        return int(digits) if sort == "Int" else Fraction(digits)
+        try:
+            return int(digits) if sort == "Int" else Fraction(digits)
+        except ValueError:
+            raise Undecided("a value has more digits than Python is set to convert") from None
 
     def _declaration(self, name: str) -> Any:
         symbol = z3.Z3_mk_string_symbol(self._context, name)
