@@ -253,6 +253,8 @@ class Reasoner:
             cases = list(counterexamples(axiom))
         except NotUnderstood as error:
             raise Undecided(f"{show(axiom)} is not understood: {error}") from None
+        # What is derived under an assumption is taken back with it, so the next question would start afresh.
+        self._ground.saturate(deadline)
         for case in cases:
             with self.assuming(case, "the question"):
                 if self.is_consistent(deadline):
