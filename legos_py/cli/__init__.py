@@ -43,7 +43,7 @@ class _Commands(click.Group):
             # Python's own exit status would be 1, which here means "violated".
             message = f"internal error, so there is no verdict: {error!r}. Please report it with your input."
         click.echo(message, err=True)
-        ctx.exit(3)
+        raise click.exceptions.Exit(3)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
 
 import click
 
-from legos_py.cli.common import json_option, print_json
+from legos_py.cli.common import Command, json_option, print_json, timeout_option
 from legos_py.logic.source import Source, Undecided, read_source
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 
-
-def ontology_options(command: _Command) -> _Command:
+def ontology_options(command: Command) -> Command:
     options = [
         click.argument("ontology"),
         click.option("--import", "imports", multiple=True, metavar="FILE", help="A further ontology file."),
-        click.option(
-            "--timeout", type=float, default=60, metavar="S", help="Seconds for each question (default 60)."
-        ),
+        timeout_option(),
         json_option,
     ]
     for option in reversed(options):

@@ -12,8 +12,6 @@ import click
 from legos_py.analysis import Options, Result, Status, overall_status
 from legos_py.logic.source import InputError, read_source
 from legos_py.logic.theory import Theory
-from legos_py.spec.loading import read_theory
-from legos_py.spec.parser import Parser, legos_parser
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 COLOURS = {Status.OK: "green", Status.FAILED: "red", Status.UNDECIDED: "yellow"}
@@ -36,6 +34,9 @@ OTHER_INPUTS = {
 
 
 def load_theory(path: str) -> Theory:
+    from legos_py.spec.loading import read_theory
+    from legos_py.spec.parser import Parser, legos_parser
+
     if other := OTHER_INPUTS.get(os.path.splitext(path)[1].lower()):
         message = f"a .legos file is needed here, and this is named like {other[0]}; see `legos {other[1]}`"
         raise InputError.at(f"{path}:1:1", message)

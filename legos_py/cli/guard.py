@@ -68,7 +68,7 @@ def _to_json(event: Event) -> dict[str, Any]:
 @_rules
 @_length
 @_system
-@click.option("--seed", type=int, default=0, help="Seed of the random choices.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Seed of the random choices.")
 def simulate(length: int, system: str | None, seed: int, as_json: bool, **files: Any) -> None:
     """Take random allowed steps."""
     from legos_py.guards.terms import show_term

@@ -27,9 +27,11 @@ _LARGE_FILE = 5_000_000
 @click.command("monitor")
 @click.argument("policy")
 @click.argument("log", default="-")
-@click.option("--sig", metavar="SIG", help="The signature of a .mfotl policy (default: the one beside it).")
+@click.option("--sig", metavar="FILE", help="The signature of a .mfotl policy (default: the one beside it).")
 @click.option("--negate", is_flag=True, help="The .mfotl formula states the rule, and not its violation.")
-@click.option("--only", multiple=True, metavar="NAME", help="Check only this requirement or property.")
+@click.option(
+    "--only", multiple=True, metavar="NAME", help="Check only this requirement or property; may be repeated."
+)
 @click.option("--complete", is_flag=True, help="The log is the whole trace, so nothing is pending.")
 @click.option("--settled", is_flag=True, help="Report only time points whose windows have closed.")
 @click.option(
@@ -37,11 +39,13 @@ _LARGE_FILE = 5_000_000
     "output",
     type=click.Choice(["text", "jsonl", "monpoly"]),
     default="text",
-    help="Of the output.",
+    help="How reports are printed (default: text).",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 @click.option(
-    "--log-format", type=click.Choice(["monpoly", "csv", "jsonl", "json"]), help="By default the text tells."
+    "--log-format",
+    type=click.Choice(["monpoly", "csv", "jsonl", "json"]),
+    help="The log's format (default: told from its text).",
 )
 @click.option("--time-column", metavar="NAME", help="The column or key with the stamp.")
 @click.option("--event-column", metavar="NAME", help="The column or key with the event's name.")
@@ -64,7 +68,10 @@ def command(
     log_format: str | None,
     **options: Any,
 ) -> None:
-    """List where LOG (default: standard input) breaks POLICY, a .legos or .mfotl file."""
+    """List where LOG breaks POLICY, a .legos or .mfotl file.
+
+    Without LOG, or with -, standard input is read.
+    """
     from legos_py.monitor import LogOptions
 
     if complete and settled:

@@ -24,7 +24,7 @@ from legos_py.logic.source import InputError
 @click.option(
     "--check-violation", metavar="FILE", help="Ask if this policy follows; its formula states the violation."
 )
-@click.option("--sig", metavar="SIG", help="The signature (default: the one beside each policy).")
+@click.option("--sig", metavar="FILE", help="The signature (default: the one beside each policy).")
 @click.option(
     "--log", metavar="FILE", help="Write the trace, if there is one, to this new file as a MonPoly log."
 )
@@ -40,7 +40,7 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Ask about MonPoly's policies: can they be kept, can one be violated, do some imply another?
+    """Ask design-time questions about MonPoly's policies.
 
     With only --rule and --violation: can all be kept? With only a --check option: can it be violated?
     With both: can it be violated while the others are kept?

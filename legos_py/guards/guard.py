@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from legos_py.logic.printer import quote
 from legos_py.logic.source import InputError, LegosError, Undecided
 from legos_py.logic.trace import Event
 
@@ -49,7 +50,18 @@ class Refused(LegosError):
 
 
 def show_event(event: Event) -> str:
-    return f"{event.name}({', '.join(f'{field}={value!r}' for field, value in event.args.items())})"
+    """In the spelling of steps and traces, so that it can be typed back in."""
+
+    def show(value: object) -> str:
+        return (
+            quote(value)
+            if isinstance(value, str)
+            else str(value).lower()
+            if type(value) is bool
+            else str(value)
+        )
+
+    return f"{event.name}({', '.join(f'{field}={show(value)}' for field, value in event.args.items())})"
 
 
 class Guard(ABC, Generic[Step]):

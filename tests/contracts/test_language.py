@@ -21,8 +21,8 @@ POLICY = SimpleNamespace(trusted=["a", "b"], table={"a": 1})
 
 
 @contract
-def only(addresses: list[str]) -> ContractSpec:
-    return Email.all(lambda e: e.addr in addresses)
+def only(allowed: list[str]) -> ContractSpec:
+    return Email.all(lambda mail: mail.addr in allowed)
 
 
 @contract

@@ -67,7 +67,7 @@ def test_the_command(legos_command):
     assert run("enumerate", "transducing", "-n", 3) == (0, {"counts": [3, 11, 36], "undecided": 0})
     status, refusal = run("explain", "matching", "depositTRex erode deposit depositStego")
     assert (status, refusal["step"]) == (1, 4)
-    assert refusal["reasons"][-1].endswith("event 1: depositTRex(v='v_1'), event 4: depositStego(v='v_4')")
+    assert refusal["reasons"][-1].endswith('event 1: depositTRex(v="v_1"), event 4: depositStego(v="v_4")')
     assert run("explain", "matching", "erode")[0] == run("derive", "transducing")[0] == 2
     names = [step["name"] for step in run("simulate", "matching", "-n", 40)[1]["trace"]]
     assert len(names) == 40
@@ -182,5 +182,5 @@ def test_a_guard_from_past_time_requirements():
 def test_the_consent_example(capsys):
     runpy.run_path(str(EXAMPLES / "consent_guard/shop.py"))
     printed = capsys.readouterr().out
-    assert "event 2: Register(who='ben', age=14)" in printed
+    assert 'event 2: Register(who="ben", age=14)' in printed
     assert "consent_first would be broken" in printed
