@@ -4,7 +4,9 @@ import pytest
 
 import legos_py as legos
 from legos_py.analysis.problems import Problems
+from legos_py.evaluate import Evaluator
 from legos_py.logic.source import Undecided
+from legos_py.logic.trace import TimePoint
 from legos_py.smt import Deadline, open_backend
 from legos_py.solver.compiled import Code
 from legos_py.solver.search import Search
@@ -97,3 +99,9 @@ def test_a_timeout_during_translation_is_unknown():
     result = legos.parse(LARGE).check("s", timeout=1e-9, bound=3)
     assert (result.answer, result.ruled_out) == ("unknown", None)
     assert result.reason.startswith("timeout")
+
+
+def test_the_evaluator_takes_no_irrational_root():
+    theory = legos.parse("scenario q: forall x: real. x >= 0 -> exists y: real. y * y = x").theory
+    with open_backend() as backend, pytest.raises(Undecided, match="irrational"):
+        Evaluator((TimePoint(0),), theory.events, backend).holds(theory.questions[0].formula)

@@ -9,7 +9,7 @@ from legos_py.logic.source import InputError
 
 class Options(NamedTuple):
     bound: int | None = None  # consider only traces of at most this volume
-    minimal: bool = False  # prove that the trace has the least volume
+    minimal: bool = False  # go on until no smaller trace can exist
     timeout: float | None = 60.0  # seconds for each question
     vacuity: bool = True  # look for vacuity when a property holds
     seed: int = 0

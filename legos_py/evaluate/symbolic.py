@@ -86,6 +86,9 @@ def apply(op: str, values: Sequence[Any]) -> Any:
     defined = text.all_of([arg.defined for arg in args if arg.defined != "true"])
     if op in ("/", "div", "mod") and (type(values[1]) is Symbolic or values[1] == 0):
         raise Undecided("a number that no event binds is used with a divisor that is not a non-zero constant")
+    if op == "*" and args[0].sort == "Real" and sum(type(value) is Symbolic for value in values) > 1:
+        # The SMT solver's reals include irrational ones; ours do not.
+        raise Undecided("a product of reals that no event binds may need an irrational value")
     if op in ("div", "mod"):
         return Symbolic(text.truncating(op, args[0].text, values[1]), "Int", defined)
     term = f"({ {'neg': '-', '!=': 'distinct'}.get(op, op) } {' '.join(arg.text for arg in args)})"

@@ -1,6 +1,6 @@
 """Consistency and entailment: open-world, without unique names, and incremental.
 
-A finite model proves consistency and a refutation proves inconsistency. Nothing here assumes that
+An answer needs a finite model or a refutation in hand. Nothing here assumes that
 models are finite, so an ontology that has only infinite ones stays undecided.
 """
 

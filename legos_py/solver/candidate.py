@@ -12,7 +12,7 @@ from legos_py.solver.symbols import Model
 
 
 class Candidate:
-    """Walks the ground formula from its roots, taking one reason for each true `or`.
+    """Collects what justifies the assumed formulas in a model; one alternative justifies an `or`.
 
     Objects with equal values are one row. A row's representative is the oldest member of D that has
     those values; instantiating only on representatives is what makes a bounded search terminate.

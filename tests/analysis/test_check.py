@@ -9,7 +9,7 @@ from legos_py.logic.trace import TimePoint
 from legos_py.translate.encoding import Encoding
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-CHAIN = "event Step(n: nat) requirement r: always forall n. (Step(n) and n > 0) -> once[1, *) Step(n - 1)\n"
+CHAIN = "event Step(n: nat) requirement r: always forall k: nat. Step(k + 1) -> once[2, *) Step(k)\n"
 
 
 def check(text, **options):

@@ -10,7 +10,7 @@ import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ENDLESS = """event Step(n: nat)
-requirement r: always forall n. (Step(n) and n > 0) -> once[1, *) Step(n - 1)
+requirement r: always forall k: nat. Step(k + 1) -> once[2, *) Step(k)
 scenario quick: eventually Step(0)
 scenario endless: eventually Step(1000000)
 """

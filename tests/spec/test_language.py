@@ -92,3 +92,10 @@ def test_formulas_built_in_python_equal_their_text():
 def test_python_connectives_are_refused():
     with pytest.raises(TypeError, match="no truth value"):
         bool(var("x") > 1)
+
+
+def test_auxiliary_events_built_in_python_are_not_counted():
+    builder = legos.Builder()
+    builder.scenario("q", eventually(builder.auxiliary_event("Note")() & builder.event("A")()))
+    result = builder.build().check("q")
+    assert (result.volume, sum(len(point.events) for point in result.trace)) == (1, 2)
