@@ -5,15 +5,14 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Sequence
-from ctypes import ArgumentError
+from ctypes import c_void_p
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
-import z3
-
 from legos_py.logic.source import Undecided
 from legos_py.smt.interface import Backend, Deadline, Scalar, Solver
+from legos_py.smt.z3_library import TRUE, UNKNOWN, Z3Error, raise_error, z3
 
 _DEFAULTS: dict[str, Scalar] = {"Bool": False, "Int": 0, "Real": Fraction(0)}
 _UNLIMITED = 2**32 - 1
@@ -36,8 +35,13 @@ class Z3Backend(Backend):
             # Without reference counts every term lives as long as the context, so its address identifies it.
             self._context = z3.Z3_mk_context(config)
             z3.Z3_del_config(config)
-            self._handler = z3.Z3_set_error_handler(self._context, lambda context, code: None)
+            # With no handler, errors wait to be asked for; the default one ends the process.
+            z3.Z3_set_error_handler(self._context, None)
         return self._context
+
+    @property
+    def is_open(self) -> bool:
+        return self._context is not None
 
     def solver(self, additive: bool = False) -> Solver:
         solver = _Z3Solver(self, z3.Z3_mk_simple_solver(self.context), additive)
@@ -62,12 +66,6 @@ class Z3Backend(Backend):
         if context is not None and not self.busy.locked():
             z3.Z3_del_context(context)
         self.numerals.clear()
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-        # ctypes wraps a Ctrl-C that arrives while it converts a call's arguments.
-        if isinstance(exception[1], ArgumentError) and "KeyboardInterrupt" in str(exception[1]):
-            raise KeyboardInterrupt
 
 
 class _Z3Solver(Solver):
@@ -98,8 +96,9 @@ class _Z3Solver(Solver):
         z3.Z3_params_inc_ref(context, parameters)
         for name, value in settings.items():
             put = z3.Z3_params_set_bool if isinstance(value, bool) else z3.Z3_params_set_uint
-            put(context, parameters, z3.Z3_mk_string_symbol(context, name), value)
+            put(context, parameters, z3.Z3_mk_string_symbol(context, name.encode()), value)
         z3.Z3_solver_set_params(context, self._handle, parameters)
+        raise_error(context)
         z3.Z3_params_dec_ref(context, parameters)
 
     def declare(self, name: str, sort: str) -> None:
@@ -118,40 +117,40 @@ class _Z3Solver(Solver):
             self.configure({"rlimit": min(steps or 0, _UNLIMITED)})
         self._drop_model()
         if self._pending:
-            z3.Z3_solver_from_string(context, self._handle, "".join(self._pending))
+            z3.Z3_solver_from_string(context, self._handle, "".join(self._pending).encode())
+            raise_error(context)
             self._pending.clear()
-        literals = (z3.Ast * len(assumptions))(*map(self._literal, assumptions))
+        literals = (c_void_p * len(assumptions))(*map(self._literal, assumptions))
         call = partial(z3.Z3_solver_check_assumptions, context, self._handle, len(assumptions), literals)
         try:
             answer = call() if self._is_additive and steps and steps <= _BRIEF else self._interruptibly(call)
-            if answer == z3.Z3_L_TRUE:
+            raise_error(context)
+            if answer == TRUE:
                 model = z3.Z3_solver_get_model(context, self._handle)
+                raise_error(context)
                 z3.Z3_model_inc_ref(context, model)
                 self._model = model
             reason = (
-                z3.Z3_solver_get_reason_unknown(context, self._handle) if answer == z3.Z3_L_UNDEF else None
+                z3.Z3_solver_get_reason_unknown(context, self._handle).decode() if answer == UNKNOWN else None
             )
-        except z3.Z3Exception as error:
+        except Z3Error as error:
             reason = str(error)
         finally:
             backend.seconds += time.process_time() - started
         before, backend.steps = backend.steps, max(backend.steps, self._count_steps())
         if reason is None:
-            return bool(answer == z3.Z3_L_TRUE)
+            return bool(answer == TRUE)
         if steps is not None and backend.steps - before >= steps:
             return None
         raise Undecided(f"Z3 gave up: {reason}")
 
     def _interruptibly(self, call: Callable[[], int]) -> int:
         """Z3 works in another thread, so that this one can stop it at the deadline or on Ctrl-C."""
-        busy, done, outcome = self._backend.busy, threading.Event(), list[Any]()
+        busy, done, outcome = self._backend.busy, threading.Event(), list[int]()
 
         def work() -> None:
             with busy:
-                try:
-                    outcome.append(None if done.is_set() else call())
-                except Exception as error:
-                    outcome.append(error)
+                outcome.append(UNKNOWN if done.is_set() else call())
             done.set()
 
         try:
@@ -164,9 +163,7 @@ class _Z3Solver(Solver):
             while busy.locked():
                 z3.Z3_solver_interrupt(self._context, self._handle)
                 time.sleep(0.005)
-        if isinstance(outcome[0], Exception):
-            raise outcome[0]
-        return int(outcome[0])
+        return outcome[0]
 
     def _count_steps(self) -> int:
         context = self._context
@@ -174,7 +171,7 @@ class _Z3Solver(Solver):
         z3.Z3_stats_inc_ref(context, statistics)
         try:
             for index in reversed(range(z3.Z3_stats_size(context, statistics))):
-                if z3.Z3_stats_get_key(context, statistics, index) == "rlimit count":
+                if z3.Z3_stats_get_key(context, statistics, index) == b"rlimit count":
                     is_small = z3.Z3_stats_is_uint(context, statistics, index)
                     read = z3.Z3_stats_get_uint_value if is_small else z3.Z3_stats_get_double_value
                     return int(read(context, statistics, index))
@@ -185,35 +182,38 @@ class _Z3Solver(Solver):
     def core(self) -> list[str]:
         context = self._context
         members = z3.Z3_solver_get_unsat_core(context, self._handle)
+        raise_error(context)
         z3.Z3_ast_vector_inc_ref(context, members)
         size = z3.Z3_ast_vector_size(context, members)
-        names = [self._names[z3.Z3_ast_vector_get(context, members, index).value] for index in range(size)]
+        names = [self._names[z3.Z3_ast_vector_get(context, members, index)] for index in range(size)]
         z3.Z3_ast_vector_dec_ref(context, members)
         return names
 
     def value(self, name: str) -> Scalar:
+        assert self._model is not None and self._backend.is_open
         declaration = self._declarations.get(name) or self._declaration(name)
         term = z3.Z3_model_get_const_interp(self._context, self._model, declaration)
-        if term.value is None:
+        if term is None:
             return _DEFAULTS[self._sorts[name]]
-        value = self._backend.numerals.get(term.value)
+        value = self._backend.numerals.get(term)
         if value is None:
-            value = self._backend.numerals[term.value] = self._decode(term, self._sorts[name])
+            value = self._backend.numerals[term] = self._decode(term, self._sorts[name])
         return value
 
     def _decode(self, term: Any, sort: str) -> Scalar:
         if sort == "Bool":
-            return bool(z3.Z3_get_bool_value(self._context, term) == z3.Z3_L_TRUE)
+            return bool(z3.Z3_get_bool_value(self._context, term) == TRUE)
         if z3.Z3_is_algebraic_number(self._context, term):
             raise Undecided("the non-linear terms have an irrational solution, which a trace cannot hold")
-        digits = z3.Z3_get_numeral_string(self._context, term)
+        digits = z3.Z3_get_numeral_string(self._context, term).decode()
+        raise_error(self._context)
         try:
             return int(digits) if sort == "Int" else Fraction(digits)
         except ValueError:
             raise Undecided("a value has more digits than Python is set to convert") from None
 
     def _declaration(self, name: str) -> Any:
-        symbol = z3.Z3_mk_string_symbol(self._context, name)
+        symbol = z3.Z3_mk_string_symbol(self._context, name.encode())
         sort = self._sort_handles[self._sorts[name]]
         self._declarations[name] = declaration = z3.Z3_mk_func_decl(self._context, symbol, 0, None, sort)
         return declaration
@@ -222,7 +222,7 @@ class _Z3Solver(Solver):
         term = self._literals.get(name)
         if term is None:
             term = self._literals[name] = z3.Z3_mk_app(self._context, self._declaration(name), 0, None)
-            self._names[term.value] = name
+            self._names[term] = name
         return term
 
     def _drop_model(self) -> None:

@@ -14,7 +14,9 @@ from legos_py.solver.solution import Solution
 from legos_py.solver.unrolling import Unrolling, unrolling_cost
 
 # Most problems are done before the domain has grown for this many rounds; lemmas would only slow them down.
-_ROUNDS_BEFORE_INDUCTION = 10
+_ROUNDS_BEFORE_INDUCTION = 16
+# Steps understate what a round costs in Python. A variant pays for that once a short proof would be done.
+_FREE_CALLS, _STEPS_PER_CALL = 15, 20_000
 # About a third of a second.
 _STEPS_BEFORE_LOOSE = 2_000_000
 _STEPS_BEFORE_UNROLLING = 100_000
@@ -45,12 +47,14 @@ class _Variant(Aide):
 
     _induction: str | None = None
     _reuses = True
+    _calls = 0
 
     def advance(self, steps: int, lower: int, best: int | None) -> Solution | Refutation | None:
         if self.search is None:
             self.search = Search(self._problem, self._backend, self._code, self._induction, self._reuses)
         result = self.search.advance(steps)
-        self.steps = self.search.steps
+        self._calls += 1
+        self.steps = self.search.steps + _STEPS_PER_CALL * max(0, self._calls - _FREE_CALLS)
         return result
 
 
@@ -92,21 +96,21 @@ class Loose(_Variant):
 
 
 class Grounding(Aide):
-    """Tries the volume just below the best trace's; before there is one, a little above the lower bound."""
+    """Tries volumes a little above the lower bound and below the best trace's. Each slot more costs a lot."""
 
     _slots: Slots | None = None
     _cost = (-1, 0.0)
 
     def _volume(self, lower: int, best: int | None) -> int:
-        if best is not None:
-            return best - 1
-        return self._slots.volume if self._slots and self._slots.volume >= lower else lower + lower // 3 + 1
+        is_current = self._slots is not None and self._slots.volume >= lower
+        volume = self._slots.volume if self._slots and is_current else lower + lower // 4 + 1
+        return volume if best is None else min(volume, best - 1)
 
     def share(self, lower: int, best: int | None) -> float:
         volume = self._volume(lower, best)
         if best is None and not self._main.grounder.sums:
             return 0
-        if self._slots is None or self._slots.volume < volume:
+        if self._slots is None or self._slots.volume != volume:
             if self._cost[0] != volume:
                 self._cost = (volume, grounding_cost(self._problem, volume))
             if self._cost[1] > min(_LARGEST_GROUNDING, self._main.steps):
@@ -115,7 +119,7 @@ class Grounding(Aide):
 
     def advance(self, steps: int, lower: int, best: int | None) -> Solution | None:
         volume, before = self._volume(lower, best), self._backend.steps
-        if self._slots is None or self._slots.volume < volume:
+        if self._slots is None or self._slots.volume != volume:
             self._slots = Slots(self._problem, self._backend, self._code, volume)
             self.steps += int(self._cost[1])
         result = self._slots.solve(volume, steps)
