@@ -17,7 +17,7 @@ from legos_py.analysis.problems import Problems
 from legos_py.cli.common import load_theory
 from legos_py.logic.syntax import Op
 from legos_py.smt import text
-from legos_py.solver.compiled import Compiled
+from legos_py.solver.compiled import Code
 from legos_py.solver.problem import Node, Problem, Relation
 
 
@@ -76,7 +76,7 @@ class Encoder(ABC):
         known = [f"s{slot}" for slot in range(node.first_call)]
         parameters, row = known[: len(node.parameters)], known[len(node.parameters) :]
         slots = known + [self._call(call.node, [known[arg] for arg in call.args]) for call in node.calls]
-        binders, compiled = _binders(known, [*node.parameters, *_sorts(node.relation)]), Compiled(node)
+        binders, compiled = _binders(known, [*node.parameters, *_sorts(node.relation)]), Code()[node]
         self.lines.append(f"(define-fun body{node.number} {binders} Bool {compiled.body(*slots)})")
         if node.term is not None:
             self.lines.append(f"(define-fun term{node.number} {binders} {node.sort} {compiled.term(*slots)})")

@@ -256,12 +256,13 @@ class Checker:
     def _instances_below(
         self, value: Value, row: Vector, relation: Relation, rows: list[Vector]
     ) -> list[Formula]:
-        """Instances of a body's quantifiers over `relation`, on one of `rows` for each level of nesting."""
+        """Instances of a body's quantifiers over `relation`, on each of `rows` at each level of nesting."""
         facts = []
-        for call in self._logic.calls(value, row) if rows else ():
+        for call in self._logic.calls(value, row):
             if call.node.kind == "exists" and call.relation is relation:
-                facts.append(self._make.Implies(self._logic.body(call, rows[0]), call.symbol))
-                facts += self._instances_below(call, rows[0], relation, rows[1:])
+                for each in rows:
+                    facts.append(self._make.Implies(self._logic.body(call, each), call.symbol))
+                    facts += self._instances_below(call, each, relation, rows)
         return facts
 
     def _demand_pins(self, value: Value, row: Row, fixed: list[int]) -> None:

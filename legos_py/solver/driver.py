@@ -15,8 +15,6 @@ from legos_py.solver.search import Refutation, Search
 from legos_py.solver.solution import Improver, Solution, size
 
 _SHORTEST_SLICE = 400_000
-# Correction sets are made minimum while the candidate is this many times larger than the lower bound.
-_SLACK = 1.3
 # What a trace that need not be minimal may cost to shrink.
 _SHRINK_STEPS = 30_000
 
@@ -108,8 +106,7 @@ class _Run:
             if bound is not None and main.lower > bound:
                 self._last = main
                 return "bounded-unsat", Refutation(main.core_of_lower_bound())
-            is_past_bound = bound is not None and main.largest > bound
-            main.exact = self._best is not None or is_past_bound or main.latest > _SLACK * main.lower + 2
+            main.exact = self._best is not None or (bound is not None and main.largest > bound)
             if self._report is not None:
                 self._report(self._progress())
 

@@ -115,7 +115,7 @@ class Grounding(Aide):
                 self._cost = (volume, grounding_cost(self._problem, volume))
             if self._cost[1] > min(_LARGEST_GROUNDING, self._main.steps):
                 return 0
-        return 1 if best is None else 4
+        return 1 / 6 if best is None else 4
 
     def advance(self, steps: int, lower: int, best: int | None) -> Solution | None:
         volume, before = self._volume(lower, best), self._backend.steps
@@ -123,7 +123,8 @@ class Grounding(Aide):
             self._slots = Slots(self._problem, self._backend, self._code, volume)
             self.steps += int(self._cost[1])
         result = self._slots.solve(volume, steps)
-        self.steps += self._backend.steps - before
+        # Its steps are mostly the simplex's, which are several times quicker than the main search's.
+        self.steps += (self._backend.steps - before) // 6
         if result is False:
             self.lower = volume + 1
         return result if isinstance(result, Solution) else None

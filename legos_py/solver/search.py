@@ -53,7 +53,7 @@ class Search:
         self.exact = False  # find minimum correction sets, so that `lower` can reach the least volume
         self.rounds = 0
         self.steps = 0
-        self.latest = self.largest = 0  # volumes of candidates
+        self.largest = 0  # the volume of the largest candidate so far
         self._backend = backend
         self._code = code
         self._reuses = reuses
@@ -94,8 +94,7 @@ class Search:
         model = Model(grounder.symbols)
         candidate = Candidate(self._roots.values(), model, grounder.domain, problem.points, self._code)
         world = World(problem, candidate.tables(), self._code, self._backend)
-        self.latest = size(world.tables)
-        self.largest = max(self.largest, self.latest)
+        self.largest = max(self.largest, size(world.tables))
         broken = [
             node
             for node in (*self._roots, *self._lazy)
