@@ -45,7 +45,8 @@ def test_a_run_reports_and_fails_on_a_wrong_answer(folder, capsys, monkeypatch):
     document = json.loads((out / "results.json").read_text())
     follows, quick = (case["runs"][OURS] for case in document["cases"].values())
     assert (follows["status"], quick["status"], quick["volume"]) == ("ok", "wrong", 2)
-    assert 0 < follows["smt_seconds"] < follows["seconds"] and follows["megabytes"] > 10
+    # Under a CPU limit the clock moves in ticks, so a short solve can read as zero.
+    assert 0 <= follows["smt_seconds"] < follows["seconds"] and follows["megabytes"] > 10
     assert (out / "table.md").read_text() in capsys.readouterr().out
     again = ["--only", "follows", "--compare", str(out / "results.json"), "--baselines", "naive"]
     assert main(["solver", cases, "--out", str(out), "--baseline-bound", "2", *again]) == 0
