@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import json
+import os
 import re
 import runpy
 import sys
@@ -103,14 +104,9 @@ def _call(text: str) -> tuple[str, list[Any], dict[str, Any]]:
 
 def read_run(path: str) -> list[Call]:
     """A JSON list of effects or of time points, or one of those on each line."""
-    try:
-        if Path(path).stat().st_size > MAX_RUN_BYTES:
-            raise InputError.at(f"{path}:1:1", f"this is larger than the limit of {MAX_RUN_BYTES:,} bytes")
-        text = Path(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError.at(f"{path}:1:1", f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except OSError as error:
-        raise InputError.at(f"{path}:1:1", f"cannot read {path}: {error.strerror}") from None
+    if os.path.isfile(path) and os.path.getsize(path) > MAX_RUN_BYTES:
+        raise InputError.at(f"{path}:1:1", f"this is larger than the limit of {MAX_RUN_BYTES:,} bytes")
+    text = read_source(path, limit=MAX_RUN_BYTES).text
     if not text.strip():
         raise InputError.at(f"{path}:1:1", "the file is empty; write [] for a run without effects")
     decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)

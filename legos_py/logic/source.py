@@ -91,18 +91,20 @@ class Undecided(LegosError):
     """Time or a budget ran out, or the SMT solver gave up. Analyses turn this into `unknown`."""
 
 
-def read_source(path: str | PathLike[str], wanted_at: Span | None = None) -> Source:
-    """Read a UTF-8 text file of at most `MAX_FILE_BYTES`."""
+def read_source(
+    path: str | PathLike[str], wanted_at: Span | None = None, limit: int = MAX_FILE_BYTES
+) -> Source:
+    """Read a UTF-8 text file of at most `limit` characters."""
     where = wanted_at or f"{path}:1:1"
     try:
         with open(path, encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
+            text = file.read(limit + 1)
     except UnicodeDecodeError:
         raise InputError.at(where, f"{path} is not UTF-8 text; save it as UTF-8") from None
     except (OSError, ValueError) as error:
         raise InputError.at(where, f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError.at(where, f"{path} is larger than the limit of {MAX_FILE_BYTES:,} characters")
+    if len(text) > limit:
+        raise InputError.at(where, f"{path} is larger than the limit of {limit:,} characters")
     return Source(str(path), text)
 
 

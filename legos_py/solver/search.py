@@ -78,13 +78,11 @@ class Search:
         self._update_assumptions()
         hard = [root.name for root in self._roots.values()] + [self.grounder.lemmas_hold]
         outcome = self._maxres.solve(hard, self._wishes, self.exact, steps)
-        result = (
-            self._refutation()
-            if outcome == "refuted"
-            else self._examine_model()
-            if outcome == "model"
-            else None
-        )
+        result: Solution | Refutation | None = None
+        if outcome == "refuted":
+            result = self._refutation()
+        elif outcome == "model":
+            result = self._examine_model()
         self.steps += self._backend.steps + self.grounder.instantiations * _STEPS_PER_INSTANCE - before
         return result
 
