@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from legos_py.contracts.binders import reads
 from legos_py.contracts.calls import Run, Vocabulary, trace_of
-from legos_py.contracts.folding import reads
 from legos_py.logic.syntax import STAMP, Expr, operands
 from legos_py.logic.trace import Trace
 

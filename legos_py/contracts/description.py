@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from legos_py.contracts import classes, english
 from legos_py.contracts.agreement import Agreement
+from legos_py.contracts.binders import as_existential, binders, reads
 from legos_py.contracts.classes import NOTHING, THING, Owl, complement, junction, named, restriction
-from legos_py.contracts.folding import OPPOSITE, as_existential, binders, negated, reads
 from legos_py.contracts.names import Names, decimal
 from legos_py.contracts.shacl import obstacle
+from legos_py.logic.folding import OPPOSITE, opposite
 from legos_py.logic.sorts import Value
 from legos_py.logic.syntax import POSITION, Aggregate, Const, Expr, Field, Op, Quantifier, constant, walk
 
@@ -63,7 +64,7 @@ class Ontology:
                     return found if expr.op == "or" else complement(found)
                 return junction(expr.op, [self._class(arg, effect) for arg in expr.args])
             case Op("->", (given, then)):
-                return junction("or", [self._class(negated(given), effect), self._class(then, effect)])
+                return junction("or", [self._class(opposite(given), effect), self._class(then, effect)])
         rendering = self._of_effect(expr, effect) if effect else self._of_operation(expr)
         if rendering is not None:
             return rendering
@@ -78,7 +79,7 @@ class Ontology:
             return None
         if some := as_existential(expr):
             return restriction(HAS_EFFECT, "some", self._filler(some))
-        if some := as_existential(negated(expr)):
+        if some := as_existential(opposite(expr)):
             return complement(restriction(HAS_EFFECT, "some", self._filler(some)))
         match expr:
             case Op(op, (Aggregate() as total, Const(int() | Fraction() as limit))) if total.term == constant(

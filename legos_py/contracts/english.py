@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from legos_py.contracts.agreement import Agreement
-from legos_py.contracts.folding import MIRRORED, all_of, as_existential, binders, renamed
+from legos_py.contracts.binders import as_existential, binders, renamed
 from legos_py.contracts.names import decimal
+from legos_py.logic.folding import MIRRORED, all_of
 from legos_py.logic.printer import quote
 from legos_py.logic.syntax import (
     POSITION,

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from legos_py.analysis import Options
 from legos_py.contracts import questions
 from legos_py.contracts.agreement import Agreement
+from legos_py.contracts.binders import binders
 from legos_py.contracts.calls import Step, as_call, happens, time_point
 from legos_py.contracts.english import sentence
-from legos_py.contracts.folding import all_of, binders, operation
 from legos_py.contracts.questions import Answer
 from legos_py.contracts.unfold import Fact, unfold
 from legos_py.guards.guard import ALLOWED, Decision, Guard, Refused
+from legos_py.logic.folding import all_of, operation
 from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import FALSE, STAMP, TRUE, Const, Expr, Quantifier, constant, stamp
 from legos_py.logic.trace import TimePoint

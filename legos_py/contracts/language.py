@@ -8,6 +8,7 @@ from functools import update_wrapper
 from typing import Any, Generic, ParamSpec
 
 from legos_py.contracts import capture
+from legos_py.contracts.binders import name_at, renamed
 from legos_py.contracts.calls import (
     Call,
     EffectType,
@@ -20,19 +21,21 @@ from legos_py.contracts.calls import (
     sort_for,
 )
 from legos_py.contracts.capture import as_decided, explore, refuse
-from legos_py.contracts.folding import (
-    all_of,
-    choice,
-    implication,
-    name_at,
-    negated,
-    operation,
-    quantified,
-    renamed,
+from legos_py.contracts.terms import (
+    Contract,
+    Record,
+    Term,
+    alike,
+    equal,
+    joined,
+    number,
+    tree,
+    truth,
+    vocabulary,
 )
-from legos_py.contracts.terms import Contract, Record, Term, alike, equal, number, tree, truth, vocabulary
+from legos_py.logic.folding import all_of, implication, operation, opposite, quantified
 from legos_py.logic.source import InputError, suggestion
-from legos_py.logic.syntax import TRUE, Aggregate, Expr, Op, constant, position, sort_of, stamp
+from legos_py.logic.syntax import FALSE, TRUE, Aggregate, Expr, Op, constant, position, sort_of, stamp
 
 Selector = Callable[[Any], Any]
 _Arguments = ParamSpec("_Arguments")
@@ -77,7 +80,7 @@ class Relation:
         return Contract(self._some(0, body), effects)
 
     def empty(self) -> Contract:
-        return Contract(negated(self._some(0, TRUE)), self._effects)
+        return Contract(opposite(self._some(0, TRUE)), self._effects)
 
     def count(self) -> Term:
         return self.sum(lambda _: 1)
@@ -90,7 +93,7 @@ class Relation:
         """No two have the same key, which may be a tuple."""
         match, effects = self._matching(self, key)
         different = Op("not", (Op("same", (position(_name(0)), position(_name(1)))),))
-        return Contract(negated(self._some(0, self._some(1, all_of([different, match])))), effects)
+        return Contract(opposite(self._some(0, self._some(1, all_of([different, match])))), effects)
 
     def shares_value(self, other: Relation, key: Selector) -> Contract:
         """One of these and one of the others have the same key."""
@@ -115,7 +118,7 @@ class Relation:
         """None of these comes after one of the others with the same key, at most `within` later."""
         match, effects = self._matching(other, key)
         earlier = other._some(1, all_of([_sequence(_name(1), _name(0), within), match]))
-        return Contract(negated(self._some(0, earlier)), effects)
+        return Contract(opposite(self._some(0, earlier)), effects)
 
     def _ordered(self, other: Relation, first: str, last: str, key: Selector | None, within: Any) -> Contract:
         match, effects = self._matching(other, key)
@@ -141,6 +144,8 @@ class Relation:
         return quantified("exists", _name(level), self._type.name, all_of([self._filter(level), body]))
 
     def _every(self, body: Expr) -> Expr:
+        if body == FALSE:
+            return opposite(self._some(0, TRUE))
         return quantified("forall", _name(0), self._type.name, implication(self._filter(0), body))
 
 
@@ -178,7 +183,7 @@ def _capture(
     def join(condition: Expr, then: tuple[Expr, ...], otherwise: tuple[Expr, ...]) -> tuple[Expr, ...]:
         if len(then) != len(otherwise):
             refuse("a key must have the same length on every way through its function")
-        return tuple(choice(condition, *alike(a, b)) for a, b in zip(then, otherwise, strict=True))
+        return tuple(joined(condition, *alike(a, b)) for a, b in zip(then, otherwise, strict=True))
 
     found, decided = explore(function, run, join, binds=1)
     return tuple(renamed(part, {}, capture.depth() + 1) for part in found), merged(effects, decided)
@@ -248,7 +253,7 @@ class Template(Generic[_Arguments]):
             effects = merged(effects, vocabulary(result))
             return as_decided(tree(result))
 
-        formula, decided = explore(self._function, run, choice, sees_values=False)
+        formula, decided = explore(self._function, run, joined, sees_values=False)
         return Contract(formula, merged(effects, decided), self._function.__name__)
 
 

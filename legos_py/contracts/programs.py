@@ -12,13 +12,13 @@ from legos_py.contracts import questions
 from legos_py.contracts.agreement import Agreement
 from legos_py.contracts.calls import Call, EffectType, as_call, describe, effect_of, parameters, value_for
 from legos_py.contracts.capture import explore, refuse
-from legos_py.contracts.folding import all_of, choice, implication, negated, operation, quantified
 from legos_py.contracts.questions import Answer
-from legos_py.contracts.terms import as_text, term, tree, truth, within
+from legos_py.contracts.terms import as_text, joined, term, tree, truth
 from legos_py.contracts.unfold import Fact, unfold
+from legos_py.logic.folding import all_of, implication, operation, opposite, quantified, within
 from legos_py.logic.sorts import NAT, Sort, Value
 from legos_py.logic.source import InputError, InternalError
-from legos_py.logic.syntax import STAMP, TRUE, Const, Expr, Field, sort_of
+from legos_py.logic.syntax import STAMP, TRUE, Const, Expr, Field, constant, sort_of
 from legos_py.logic.trace import TimePoint
 
 # The inputs are the fields of one object, so a counterexample is a run with that one event.
@@ -44,9 +44,9 @@ def verify(
             facts = [f._replace(values={**f.values, STAMP: t}) for f, t in zip(facts, times, strict=True)]
         return implication(assumed, all_of([fits, unfold(contract.formula, facts, is_whole_run=True)]))
 
-    holds, _ = explore(program, claim, choice)
+    holds, _ = explore(program, claim, joined)
     name = f"{getattr(program, '__name__', 'the program')} meets {contract.name}"
-    failure = quantified("exists", _INPUTS, _INPUTS, negated(holds))
+    failure = quantified("exists", _INPUTS, _INPUTS, opposite(holds))
     answer = questions.solve(name, failure, {_INPUTS: EffectType(_INPUTS, fields)}, options)
     answer = replace(answer, kind="property", minimal=False)
     if answer.trace is None:
@@ -83,11 +83,15 @@ def _facts(calls: Sequence[Call], contract: Agreement) -> tuple[list[Fact], Expr
             sorts, args = {**sorts, STAMP: NAT}, {**args, STAMP: call.time}
         values = {name: _argument(name, sort, tree(args[name])) for name, sort in sorts.items()}
         facts.append(Fact(call.name, values, truth(tree(call.condition))))
-        fits += [implication(facts[-1].condition, within(values[name], sorts[name])) for name in sorts]
+        fits += [implication(facts[-1].condition, _in_range(values[name], sorts[name])) for name in sorts]
     for a, b in combinations(facts if is_timed else (), 2):
         in_order = operation("<=", a.values[STAMP], b.values[STAMP])
         fits.append(implication(all_of([a.condition, b.condition]), in_order))
     return facts, all_of(fits)
+
+
+def _in_range(value: Expr, sort: Sort) -> Expr:
+    return within(value, *(None if limit is None else constant(limit) for limit in (sort.low, sort.high)))
 
 
 def _argument(name: str, sort: Sort, expr: Expr) -> Expr:

@@ -11,20 +11,12 @@ from typing import Any
 
 from legos_py.analysis import Analyzer, Options, Result, Status
 from legos_py.contracts.agreement import Agreement
+from legos_py.contracts.binders import as_existential, binders, reads, renamed, renamed_apart
 from legos_py.contracts.calls import Call, Run, Vocabulary, calls_in, merged, trace_of
 from legos_py.contracts.english import sentence
-from legos_py.contracts.folding import (
-    all_of,
-    as_existential,
-    binders,
-    implication,
-    negated,
-    reads,
-    renamed,
-    renamed_apart,
-)
 from legos_py.evaluate import Evaluator
 from legos_py.evaluate.evaluator import Occurrence
+from legos_py.logic.folding import all_of, implication, opposite
 from legos_py.logic.sorts import NAT, Value
 from legos_py.logic.source import InternalError
 from legos_py.logic.syntax import (
@@ -185,7 +177,7 @@ def implies(given: Agreement, wanted: Agreement, options: Options) -> Answer:
     # Clauses that the two have in common need no search.
     lacking = all_of(clause for clause in wanted.clauses if clause not in given.clauses)
     name = f"{given.name} implies {wanted.name}"
-    answer = solve(name, all_of([given.formula, negated(lacking)]), effects, options)
+    answer = solve(name, all_of([given.formula, opposite(lacking)]), effects, options)
     broken = () if answer.trace is None else broken_clauses(wanted._replace(effects=effects), answer.trace)
     return replace(answer, kind="property", broken=broken)
 
@@ -217,7 +209,7 @@ def _broken(contract: Agreement, run: Trace, evaluator: Evaluator, theory: Theor
             culprits = [
                 f"effect {point + 1}, {show_event(run[point].events[0], theory)}"
                 + (f" at time {run[point].time}" if reads(clause, STAMP) else "")
-                for point in _culprits(negated(formula), evaluator, run)
+                for point in _culprits(opposite(formula), evaluator, run)
             ]
             blame = f"Broken by {' and '.join(culprits)}." if culprits else "This does not hold."
             yield f"{sentence(clause)} {blame}"

@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from legos_py.contracts.agreement import Agreement
+from legos_py.contracts.binders import as_existential, binders, renamed_apart
 from legos_py.contracts.english import sentence
-from legos_py.contracts.folding import all_of, as_existential, binders, negated, renamed_apart
 from legos_py.contracts.names import PREFIXES, Names, decimal, literal
+from legos_py.logic.folding import all_of, opposite
 from legos_py.logic.source import InputError
 from legos_py.logic.syntax import (
     Aggregate,
@@ -46,7 +47,7 @@ def shapes(contract: Agreement, base: str) -> str:
     for number, clause in enumerate(contract.clauses, 1):
         if problem := obstacle(clause):
             raise InputError.at(None, f"clause {number} has no shape, since {problem}: {sentence(clause)}")
-        query = _Query(renamed_apart(negated(clause)), names).text()
+        query = _Query(renamed_apart(opposite(clause)), names).text()
         escaped = textwrap.indent(query, " " * 12).replace("\\", "\\\\").replace("'", "\\'")
         # A message is a template, in which {?x} and {$x} stand for variables.
         message = literal(re.sub(r"\{(?=[?$])", "{ ", sentence(clause)))
@@ -108,7 +109,7 @@ class _Query:
                     lines.insert(1 + sum(line.startswith(("$this c:has", "?")) for line in lines), pattern)
                 return variable
             case Quantifier("forall", name, _, body):
-                return f"({self._total(expr, name, negated(body), constant(1), lines)} = 0)"
+                return f"({self._total(expr, name, opposite(body), constant(1), lines)} = 0)"
             case Quantifier(_, name, _, body):
                 return f"({self._total(expr, name, body, constant(1), lines)} > 0)"
             case Aggregate(_, name, _, term, body):

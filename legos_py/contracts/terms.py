@@ -8,13 +8,14 @@ from typing import Any, NoReturn
 
 from legos_py.contracts import capture
 from legos_py.contracts.agreement import Agreement
+from legos_py.contracts.binders import renamed
 from legos_py.contracts.calls import EffectType, Vocabulary, describe, exact, merged, no_field
 from legos_py.contracts.capture import refuse
-from legos_py.contracts.folding import all_of, any_of, choice, negated, operation, renamed
 from legos_py.contracts.methods import Methods
 from legos_py.contracts.peeking import Symbolic
+from legos_py.logic.folding import all_of, any_of, choice, operation, opposite
 from legos_py.logic.printer import show
-from legos_py.logic.sorts import STRING, Sort
+from legos_py.logic.sorts import STRING
 from legos_py.logic.source import InputError, suggestion
 from legos_py.logic.syntax import (
     FALSE,
@@ -25,12 +26,14 @@ from legos_py.logic.syntax import (
     Op,
     constant,
     free_names,
+    operands,
     position,
     sort_of,
     stamp,
 )
 
 ZERO = constant(0)
+_JUNCTIONS = {"and": all_of, "or": any_of}
 
 
 def tree(value: Any) -> Expr:
@@ -60,7 +63,7 @@ def truth(expr: Expr) -> Expr:
         return expr
     if sort.kind == "enum" and "" not in sort.values:
         return constant(True)
-    return negated(equal(expr, ZERO if sort.is_number else constant("")))
+    return opposite(equal(expr, ZERO if sort.is_number else constant("")))
 
 
 def number(expr: Expr) -> Expr:
@@ -104,8 +107,19 @@ def equal(left: Expr, right: Expr) -> Expr:
         right = Const(right.value, sort)
     left, right = alike(left, right)
     return (
-        choice(left, right, negated(right)) if sort_of(left).kind == "bool" else operation("=", left, right)
+        choice(left, right, opposite(right)) if sort_of(left).kind == "bool" else operation("=", left, right)
     )
+
+
+def joined(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
+    """`if`. On formulas it recovers the `and` and `or` that Python turned into jumps."""
+    if sort_of(then).kind == "bool" and not any(isinstance(part, Const) for part in (then, otherwise)):
+        for op, join in _JUNCTIONS.items():
+            left, right = operands(op, then), operands(op, otherwise)
+            if shared := set(left) & set(right):
+                rest = [join(part for part in side if part not in shared) for side in (left, right)]
+                return join([joined(condition, *rest), *(part for part in left if part in shared)])
+    return choice(condition, then, otherwise)
 
 
 def _divided(op: str, left: Expr, right: Expr) -> Expr:
@@ -123,13 +137,13 @@ def _divided(op: str, left: Expr, right: Expr) -> Expr:
 
 def _combined(op: str, left: Expr, right: Expr) -> Expr:
     if op in ("=", "!="):
-        return equal(left, right) if op == "=" else negated(equal(left, right))
+        return equal(left, right) if op == "=" else opposite(equal(left, right))
     if op in ("/", "//", "%"):
         return _divided(op, left, right)
     if op in ("and", "or", "xor"):
         if sort_of(left).kind != "bool" or sort_of(right).kind != "bool":
             refuse("&, | and ^ join conditions; put each comparison in parentheses")
-        return negated(equal(left, right)) if op == "xor" else operation(op, left, right)
+        return opposite(equal(left, right)) if op == "xor" else _JUNCTIONS[op]([left, right])
     return operation(op, number(left), number(right))
 
 
@@ -219,7 +233,7 @@ class Contract(Term, Methods):
         self._name = name
 
     def __invert__(self) -> Contract:
-        return Contract(negated(self._tree), self._effects)
+        return Contract(opposite(self._tree), self._effects)
 
     def named(self, name: str) -> Contract:
         """The same contract, under the name that answers and renderings show."""
@@ -252,7 +266,7 @@ def _ordering(op: str) -> Callable[[Record, Any], Contract]:
         if op not in ("=", "!="):
             return Contract(Op(op, places), {})
         same = Op("same", places) if self._type == other._type else FALSE
-        return Contract(same if op == "=" else negated(same), {})
+        return Contract(same if op == "=" else opposite(same), {})
 
     return method
 
@@ -288,9 +302,3 @@ def one_of(value: Any, values: Iterable[Any]) -> Contract:
         refuse("one_of takes a collection of values, not one text")
     subject, members = tree(value), capture.in_fixed_order(values)
     return Contract(any_of(equal(subject, tree(member)) for member in members), vocabulary(value, *members))
-
-
-def within(expr: Expr, sort: Sort) -> Expr:
-    """That a number lies in the sort's range."""
-    bounds = ((">=", sort.low), ("<=", sort.high))
-    return all_of(operation(op, expr, constant(bound)) for op, bound in bounds if bound is not None)

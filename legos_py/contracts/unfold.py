@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from legos_py.contracts.folding import all_of, any_of, choice, implication, operation, quantified
 from legos_py.logic.arithmetic import OPERATIONS
+from legos_py.logic.folding import all_of, any_of, choice, implication, operation, quantified
 from legos_py.logic.syntax import (
     FALSE,
     POSITION,
@@ -37,6 +37,8 @@ def unfold(formula: Expr, facts: Sequence[Fact], *, is_whole_run: bool) -> Expr:
                     return expr
                 places = known.get(one, later), known.get(other, later)
                 return constant(OPERATIONS["=" if op == "same" else op](*places))
+            case Op("and" | "or" as op, args):
+                return (all_of if op == "and" else any_of)(visit(arg, known) for arg in args)
             case Op():
                 return operation(expr.op, *[visit(arg, known) for arg in expr.args])
             case Field() if expr.owner in known:
