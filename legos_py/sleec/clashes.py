@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from legos_py.logic.folding import both, negation
 from legos_py.logic.syntax import FALSE, TRUE, Expr, disjunction, free_names
 from legos_py.sleec.essence import is_plain
 from legos_py.sleec.model import (
@@ -25,7 +26,6 @@ from legos_py.sleec.model import (
     measures_in,
 )
 from legos_py.sleec.reach import Reach
-from legos_py.sleec.terms import both, negation
 
 # Paths can be exponentially many. Past this, each rule is followed once more, with no guard.
 _GUARDED_STEPS = 200

@@ -19,10 +19,10 @@ from legos_py.sleec.model import (
     Item,
     Lasts,
     Response,
+    literal,
     parts,
 )
 from legos_py.sleec.reach import Reach
-from legos_py.sleec.terms import literal
 
 NOTHING = Holds(TRUE)
 

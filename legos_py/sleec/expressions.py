@@ -8,12 +8,13 @@ from typing import Any
 from lark import Token
 
 from legos_py.logic.arithmetic import OPERATIONS
+from legos_py.logic.folding import both, either, negation, operation
 from legos_py.logic.limits import MAX_DIGITS
 from legos_py.logic.sorts import BOOL, INT, Sort
 from legos_py.logic.source import InputError, Source, suggestion
 from legos_py.logic.syntax import Const, Expr, Var, constant, disjunction, free_names, sort_of
+from legos_py.sleec.model import literal
 from legos_py.sleec.parser import UNITS, span_of
-from legos_py.sleec.terms import both, either, literal, negation, operation
 
 Node = Any  # a Lark tree; the grammar fixes which of its children are tokens
 # The translation of one comparison or duration doubles with each measure in it.

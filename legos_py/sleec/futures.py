@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from legos_py.analysis import Analyzer, Options
 from legos_py.analysis.analyzer import Finding
+from legos_py.logic.folding import both, negation, operation
 from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import FALSE, Expr, Quantifier, conjunction, constant, stamp
 from legos_py.logic.theory import EventType, Statement
 from legos_py.sleec.essence import NOTHING
 from legos_py.sleec.history import Instant, Past, Planned, Whole, ahead, instants, pinned
-from legos_py.sleec.model import INSTANT, Clause, Demand, Document, Lasts, called_for, parts
+from legos_py.sleec.model import INSTANT, Clause, Demand, Document, Lasts, called_for, literal, parts
 from legos_py.sleec.reach import Reach, Slice
-from legos_py.sleec.terms import both, literal, negation, operation, plus
 from legos_py.sleec.translation import measure_event, vocabulary
 from legos_py.smt import Backend
 from legos_py.solver.driver import Goal
@@ -210,7 +210,7 @@ class Futures:
 
         def term(at: Instant, cause: int) -> Expr:
             start = time_of(cause) if cause else now
-            return now if at.time == self._now else plus(start, constant(at.time - times[cause]))
+            return now if at.time == self._now else operation("+", start, constant(at.time - times[cause]))
 
         def likeliest(at: Instant) -> int:
             return max(range(len(times)), key=lambda cause: (at.time - times[cause] in self._offsets, cause))

@@ -10,12 +10,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from legos_py.logic.folding import both, either, negation, operation, substitute, within
 from legos_py.logic.sorts import Value
 from legos_py.logic.syntax import TRUE, Const, Expr, conjunction, constant, disjunction
 from legos_py.logic.trace import Trace
 from legos_py.sleec.model import INSTANT, ZERO, Cases, Clause, Demand, Document, Fallback, Response, Trigger
 from legos_py.sleec.reach import Reach
-from legos_py.sleec.terms import both, either, negation, operation, plus, substitute, within
 from legos_py.sleec.translation import Claim, Frame, always, default, measure_event
 
 _PATHS_TO_AN_EVENT = 4
@@ -98,7 +98,7 @@ class Whole(Frame):
 
     def future(self, event: str, low: Expr | None, high: Expr | None, claim: Claim = always) -> Expr:
         now = self.history.now
-        name, start = (INSTANT, plus(now, constant(1))) if event == INSTANT else (ahead(event), now)
+        name, start = (INSTANT, operation("+", now, constant(1))) if event == INSTANT else (ahead(event), now)
         return super().some(name, low, high, lambda time: both(within(time, start, None), claim(time)))
 
     def some(self, event: str, low: Expr | None, high: Expr | None, claim: Claim = always) -> Expr:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from legos_py.logic.sorts import Sort
 from legos_py.logic.source import Source, Span
-from legos_py.logic.syntax import POINTS, TRUE, Expr, constant, free_names
+from legos_py.logic.syntax import POINTS, TRUE, Const, Expr, constant, free_names
 
 ZERO = constant(0)
 INSTANT = POINTS  # the trigger of a relation that speaks of every instant
@@ -109,6 +109,11 @@ class Document(NamedTuple):
     @property
     def clauses(self) -> list[Clause]:
         return [clause for item in (*self.rules, *self.relations) for clause in item.clauses]
+
+
+def literal(term: Expr | None) -> int | None:
+    """The value of a constant whole number."""
+    return term.value if isinstance(term, Const) and isinstance(term.value, int) else None
 
 
 def parts(response: Response | None) -> Iterator[Response]:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from lark import Lark, Token, Tree
 
+from legos_py.logic.folding import both, either, negation
 from legos_py.logic.limits import MAX_NESTING, allow_nesting
 from legos_py.logic.sorts import BOOL, INT, enumeration
 from legos_py.logic.source import Diagnostic, InputError, Source, suggestion
@@ -30,7 +31,6 @@ from legos_py.sleec.model import (
     Wish,
 )
 from legos_py.sleec.parser import parse_tree, sleec_parser, span_of
-from legos_py.sleec.terms import both, implies, negation
 
 _Part = TypeVar("_Part")
 
@@ -182,7 +182,7 @@ class _Reader(Expressions):
             case "of_measures":
                 left, right = self.condition(args[1]), self.condition(args[2])
                 meanings = {
-                    "imply": implies(left, right),
+                    "imply": either(negation(left), right),
                     "iff": equivalence(left, right),
                     "opposite": equivalence(left, negation(right)),
                 }

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from legos_py.analysis import Options
+from legos_py.logic.folding import both, either, operation
 from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import TRUE, Expr, disjunction
 from legos_py.sleec.clashes import Clashes, Partner
@@ -17,7 +18,6 @@ from legos_py.sleec.essence import Essence
 from legos_py.sleec.futures import MAX_CAUSES, Allowance, Futures, Situation, time_of
 from legos_py.sleec.model import Clause, Document
 from legos_py.sleec.reach import Reach
-from legos_py.sleec.terms import both, either, operation
 from legos_py.smt import Backend
 
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
+from legos_py.logic.folding import both, either, negation, operation, substitute, within
 from legos_py.logic.sorts import BOOL, Sort, Value
 from legos_py.logic.syntax import (
     FALSE,
@@ -41,7 +42,6 @@ from legos_py.sleec.model import (
     Response,
     Trigger,
 )
-from legos_py.sleec.terms import both, either, implies, negation, operation, plus, substitute, within
 
 VALUE = "value"
 Claim = Callable[[Expr], Expr]  # a formula about the instant that a term names
@@ -148,7 +148,9 @@ class Frame:
             case Fallback(first, second, delay):
 
                 def later(amount: Expr) -> Expr:
-                    return self._instant(plus(time, amount), lambda then: self.holds(second, then, truth))
+                    return self._instant(
+                        operation("+", time, amount), lambda then: self.holds(second, then, truth)
+                    )
 
                 rest = (
                     self.holds(second, time, truth) if delay == ZERO else self.reading([delay], time, later)
@@ -158,7 +160,9 @@ class Frame:
                 formula: Expr = constant(truth)
                 for condition, inner in cases:
                     applies = self.condition(condition, time)
-                    formula = both(implies(applies, self.holds(inner, time, truth)), either(applies, formula))
+                    formula = both(
+                        either(negation(applies), self.holds(inner, time, truth)), either(applies, formula)
+                    )
                 return formula
             case Demand():
                 limits = [response.low or ZERO, response.high or ZERO]
@@ -175,8 +179,8 @@ class Frame:
         return either(self.unseen(time), self.some(INSTANT, time, time, claim))
 
     def _demand(self, demand: Demand, time: Expr, low: Expr, high: Expr) -> Expr:
-        end = None if demand.high is None else plus(time, high)
-        found = self.some(demand.event, None if demand.low is None else plus(time, low), end)
+        end = None if demand.high is None else operation("+", time, high)
+        found = self.some(demand.event, None if demand.low is None else operation("+", time, low), end)
         if not demand.wanted:
             return negation(found)
         return found if demand.low is None else either(found, self.pending(time, end))
@@ -188,9 +192,10 @@ class Frame:
             return negation(either(self.condition(response.condition, then), over))
 
         def throughout(amount: Expr) -> Expr:
-            end = plus(time, amount)
+            end = operation("+", time, amount)
             return both(
-                self._instant(end), negation(self.some(INSTANT, time, plus(end, constant(-1)), lapses))
+                self._instant(end),
+                negation(self.some(INSTANT, time, operation("+", end, constant(-1)), lapses)),
             )
 
         if response.duration is None:
