@@ -8,21 +8,19 @@ from itertools import islice
 from typing import Any
 
 from legos_py.analysis import Result, Ruling, Status
+from legos_py.analysis.prover import Example, open_prover
 from legos_py.dmn.boxes import Rows, members
 from legos_py.dmn.decider import Decider, Firing
 from legos_py.dmn.model import SINGLE_HIT, Decision, Model, Table, pieces
-from legos_py.dmn.prover import Model as Values
-from legos_py.dmn.prover import Prover
 from legos_py.dmn.values import Unknown, as_json
 from legos_py.dmn.world import Replay, World, nested
 from legos_py.logic.source import Undecided
 from legos_py.logic.theory import Theory
 from legos_py.logic.trace import value_to_json
-from legos_py.smt import Deadline, open_backend
 
 MAX_EXAMPLES = 20
 _KINDS = ("gap", "overlap", "dead-row")
-_Finding = tuple[tuple[int, ...], Values | None]  # rows and an input
+_Finding = tuple[tuple[int, ...], Example | None]  # rows and an input
 
 
 def check_decision(model: Model, decision: Decision, timeout: float | None) -> Iterator[Result]:
@@ -60,9 +58,7 @@ class _TableCheck:
                 "gap", "unknown", started, reason="the outputs that order its rows are not constants"
             )
             return
-        with open_backend(deadline=Deadline(timeout)) as backend:
-            self._deadline = backend.deadline
-            self._prover = Prover(self._world, backend)
+        with open_prover(self._world.terms, self._world.domain, timeout) as self._prover:
             self._rows = Rows(self._firing.matches, self._world)
             searches = (self._gaps, self._overlaps, self._dead_rows)
             for kind, search in zip(_KINDS, searches, strict=True):
@@ -83,7 +79,7 @@ class _TableCheck:
     def _overlaps(self) -> Iterator[_Finding]:
         decider, outputs = Decider(self._world), self._firing.outputs
         for first in range(len(outputs)):
-            self._deadline.remaining()
+            self._prover.deadline.remaining()
             for second in members(self._rows.neighbours(first) >> first << first):
                 differ = True
                 if self._table.policy == "ANY":
@@ -99,7 +95,7 @@ class _TableCheck:
     def _dead_rows(self) -> Iterator[_Finding]:
         ranks, stronger = self._firing.ranks, 0
         for row in sorted(range(len(ranks)), key=ranks.__getitem__):
-            self._deadline.remaining()
+            self._prover.deadline.remaining()
             if self._rows.example(self._prover, (row,), stronger & self._rows.neighbours(row)) is None:
                 yield (row,), self._rows.example(self._prover, (row,))
             if self._table.policy in ("FIRST", "PRIORITY"):
@@ -119,7 +115,7 @@ class _TableCheck:
         return self._result(kind, "sat" if found else "unsat", started, findings, "\n".join(lines) or None)
 
     def _replay(
-        self, kind: str, rows: tuple[int, ...], values: Values | None
+        self, kind: str, rows: tuple[int, ...], values: Example | None
     ) -> tuple[str, dict[str, Any]] | None:
         numbers = [row + 1 for row in rows]
         if values is None:

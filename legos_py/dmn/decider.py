@@ -11,7 +11,6 @@ from legos_py.dmn.functions import aggregate
 from legos_py.dmn.interpreter import MISSING, Interpreter, Scope, extended
 from legos_py.dmn.model import SINGLE_HIT, Decision, Elements, Entries, Invocation, Logic, Model, Table, Type
 from legos_py.dmn.operations import Unsupported
-from legos_py.dmn.terms import Formula
 from legos_py.dmn.values import (
     TEMPORAL,
     Context,
@@ -23,6 +22,7 @@ from legos_py.dmn.values import (
     read_temporal,
 )
 from legos_py.dmn.world import World
+from legos_py.logic.definitions import Formula
 from legos_py.logic.source import InputError
 
 ANY_ROW = "the row that fires in"

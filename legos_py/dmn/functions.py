@@ -8,7 +8,6 @@ from fractions import Fraction
 from typing import Any
 
 from legos_py.dmn.operations import Operations, Unsupported
-from legos_py.dmn.terms import Formula
 from legos_py.dmn.values import (
     DAY,
     Context,
@@ -21,6 +20,7 @@ from legos_py.dmn.values import (
     read_temporal,
     scalar,
 )
+from legos_py.logic.definitions import Formula
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
 _TEXT, _TEXTS, _NUMBER, _NUMBERS = (str,), (str, str), (Fraction,), (Fraction, Fraction)

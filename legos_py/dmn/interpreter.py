@@ -10,9 +10,9 @@ from typing import Any
 from legos_py.dmn import functions
 from legos_py.dmn.expressions import Expression, Node, walk
 from legos_py.dmn.operations import Operations, Unsupported
-from legos_py.dmn.terms import Formula
 from legos_py.dmn.values import Context, Items, Unknown, Value, kind_of, list_of, scalar
 from legos_py.dmn.world import World
+from legos_py.logic.definitions import Formula
 
 Scope = Callable[[str], Value]
 MISSING: Any = object()  # what a scope gives for a name that it does not have

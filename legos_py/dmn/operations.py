@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 
-from legos_py.dmn.terms import Formula, Term
 from legos_py.dmn.values import DAY, Cases, Context, Items, Scalar, Unknown, Value, kind_of, scalar
 from legos_py.dmn.world import World
 from legos_py.logic.arithmetic import OPERATIONS
+from legos_py.logic.definitions import Formula
+from legos_py.logic.syntax import Var
 
 # A few numbers stay apart, so that multiplying by one of them is still linear.
 _NUMBERS_APART = 8
@@ -203,13 +204,13 @@ class Operations:
             kind = "number"
         elif kind_of(b) != "number" or kind not in ("number", "duration", "months"):
             return None
-        if type(y) is Term and (op != "*" or type(x) is Term):
+        if type(y) is Var and (op != "*" or type(x) is Var):
             raise Unsupported(f"the non-linear operator '{op}'")
         if op in ("*", "/"):
             if op == "/" and y == 0:
                 return None
             return scalar(kind, self.terms.calculate("*", x, y if op == "*" else 1 / y))
-        if type(x) is Term or kind != "number":
+        if type(x) is Var or kind != "number":
             raise Unsupported(f"the non-linear operator '{op}'")
         if op == "%":
             return x - y * int(x / y) if y else None
@@ -232,7 +233,7 @@ class Operations:
         if left == right and left in ("date", "time", "date and time") and op == "-":
             unit = Fraction(DAY if left == "date" else 1)
             return Scalar("duration", self.terms.calculate("*", self.terms.calculate(op, x, y), unit))
-        if (left, right) == ("date", "duration") and type(y) is not Term and y % DAY == 0:
+        if (left, right) == ("date", "duration") and type(y) is not Var and y % DAY == 0:
             return Scalar("date", self.terms.calculate(op, x, y / DAY))
         if left in ("date", "time", "date and time") and right not in ("number", "string", "boolean", ""):
             raise Unsupported(f"'{op}' on a {left} and a {right}")

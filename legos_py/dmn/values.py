@@ -14,9 +14,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from legos_py.dmn.terms import Formula, Term
+from legos_py.logic.definitions import Formula
 from legos_py.logic.limits import MAX_DIGITS
 from legos_py.logic.source import InputError
+from legos_py.logic.syntax import Var
 
 Value = Any
 DAY = 86_400
@@ -75,7 +76,7 @@ def list_of(values: Any) -> Items:
 
 
 def scalar(kind: str, term: Formula) -> Value:
-    return Scalar(kind, term) if type(term) is Term or kind in TEMPORAL else term
+    return Scalar(kind, term) if type(term) is Var or kind in TEMPORAL else term
 
 
 def kind_of(value: Value) -> str | None:
@@ -84,12 +85,10 @@ def kind_of(value: Value) -> str | None:
     return {bool: "boolean", Fraction: "number", str: "string"}.get(type(value))
 
 
-def ingredients(value: Value) -> Iterator[Term | Unknown]:
-    """The symbols and unknowns that a value depends on."""
+def ingredients(value: Value) -> Iterator[Var | Unknown]:
+    """The formulas and unknowns in a value."""
     match value:
-        case Term():
-            yield from value.symbols
-        case Unknown():
+        case Var() | Unknown():
             yield value
         case Scalar(_, term):
             yield from ingredients(term)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
-from legos_py.dmn.terms import Formula, Symbol, Term, Terms
 from legos_py.dmn.values import DAY, TEMPORAL, Unknown, Value, scalar, to_python
+from legos_py.logic.definitions import Definitions, Formula
+from legos_py.logic.sorts import BOOL, INT, REAL
+from legos_py.logic.syntax import Var
 
 Path = tuple[str, ...]
 _SPACING = 10**6  # between the codes of strings, so that a solver does not pick one by chance
@@ -18,6 +20,14 @@ _RANGES = {
     "date and time": (-719_162 * DAY, 2_932_896 * DAY),
     "time": (0, DAY - 1),
 }
+
+
+class Symbol(NamedTuple):
+    """What a free variable stands for: an unknown, read as `kind`."""
+
+    origin: tuple[Any, ...]  # who chose it; empty for an input
+    path: Path
+    kind: str
 
 
 @dataclass
@@ -37,9 +47,11 @@ class Knowledge:
 
 class World:
     def __init__(self, like: World | None = None) -> None:
-        self.terms: Terms = like.terms if like else Terms()
+        self.terms: Definitions = like.terms if like else Definitions()
         self.knowledge: Knowledge = like.knowledge if like else Knowledge()
         self._codes: dict[str, Fraction] = like._codes if like else {}
+        self.symbols: dict[Var, Symbol] = like.symbols if like else {}
+        self._variables: dict[Symbol, Var] = like._variables if like else {}
         self.assumptions: dict[str, str] = {}  # each with the start of its unknown's path, if it has one
         self.origin: tuple[Any, ...] = ("hidden",)  # of the unknowns that `free` makes
         self.place = ""  # for assumptions: what is being evaluated
@@ -66,16 +78,25 @@ class World:
         return self._read(Symbol(unknown.origin, unknown.path, "null"))
 
     def _read(self, symbol: Symbol) -> Any:
-        return self.terms.symbol(symbol)
+        return self.variable(symbol)
 
-    def is_whole(self, symbol: Symbol) -> bool:
-        if symbol.kind == "number":
-            return self.knowledge.whole.get(symbol.path, False)
-        return symbol.kind in TEMPORAL
+    def variable(self, symbol: Symbol) -> Var:
+        is_whole = symbol.kind in TEMPORAL or (
+            symbol.kind == "number" and self.knowledge.whole.get(symbol.path)
+        )
+        sort = BOOL if symbol.kind in ("boolean", "null") else INT if is_whole else REAL
+        variable = self._variables.get(symbol)
+        if variable is None or variable.sort is not sort:
+            variable = self._variables[symbol] = self.terms.variable(sort)
+            self.symbols[variable] = symbol
+        return variable
 
-    def domain(self, term: Term) -> Formula:
+    def symbols_in(self, formula: Formula) -> list[Symbol]:
+        return [self.symbols[variable] for variable in self.terms.free(formula)]
+
+    def domain(self, term: Var) -> Formula:
         """What the model declares about a symbol's values."""
-        _, path, kind = term.symbol
+        _, path, kind = self.symbols[term]
         limits = [
             self.terms.compare(op, term, Fraction(limit))
             for op, limit in zip((">=", "<="), _RANGES.get(kind, ()), strict=False)
@@ -95,7 +116,7 @@ class World:
 class Replay(World):
     """Every unknown has the value that a model gives it, so evaluation is concrete."""
 
-    def __init__(self, like: World, model: Callable[[Term], bool | Fraction]) -> None:
+    def __init__(self, like: World, model: Callable[[Var], bool | Fraction]) -> None:
         super().__init__(like)
         self._model = model
         self._strings = {code: string for string, code in self._codes.items()}
@@ -103,8 +124,7 @@ class Replay(World):
         self.used: dict[Symbol, Value] = {}
 
     def _read(self, symbol: Symbol) -> Any:
-        term = self.terms.symbol(symbol)
-        value: Any = self._model(term)
+        value: Any = self._model(self._variables.get(symbol) or self.variable(symbol))
         if symbol.kind == "string":
             while value not in self._strings:
                 self._others += 1

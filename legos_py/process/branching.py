@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from legos_py.dmn.terms import Formula
+from legos_py.logic.definitions import Formula
 from legos_py.logic.syntax import Atom, Const, Expr, Op, Temporal, walk
 from legos_py.process.fixpoint import for_every_choice, product
 from legos_py.process.linear import THROUGH_CHOICE, Alphabet
@@ -84,11 +84,11 @@ class Branching:
 
     def decide(self, formula: Expr, some_input: bool) -> Finding:
         """A normal formula at the first time point, for some input or for all."""
-        terms, prover, inquiry = self._terms, self._inquiry.prover, self._inquiry
+        prover, inquiry = self._inquiry.prover, self._inquiry
         is_blurred = inquiry.graph.splits and _needs_exact_states(formula)
         if some_input:
             sure = self._arena.step(0, self._value(formula, "sure"), surely=True)
-            if for_every_choice(sure, terms, prover) is not None:
+            if for_every_choice(sure, inquiry.graph.world, prover) is not None:
                 return Finding(True)
             if not is_blurred and not prover.possible(self._arena.step(0, self._value(formula, "most"))):
                 return Finding(False, notes=("No input has such a run.",))

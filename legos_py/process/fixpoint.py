@@ -6,8 +6,9 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
-from legos_py.dmn.prover import Model, Prover
-from legos_py.dmn.terms import Formula, Terms, symbols_of
+from legos_py.analysis.prover import Example, Prover
+from legos_py.dmn.world import World
+from legos_py.logic.definitions import Definitions, Formula, in_order
 from legos_py.process.graph import Edge, Graph, Move, TooLarge
 from legos_py.smt import Deadline
 
@@ -18,7 +19,7 @@ class Arena:
     """State 0 is the root."""
 
     def __init__(
-        self, moves: Sequence[Sequence[Move]], terms: Terms, prover: Prover, deadline: Deadline
+        self, moves: Sequence[Sequence[Move]], terms: Definitions, prover: Prover, deadline: Deadline
     ) -> None:
         self.moves, self._terms, self._prover, self._deadline = moves, terms, prover, deadline
         self.edges = [[edge for move in options for edge in move.edges] for options in moves]
@@ -66,7 +67,7 @@ class Arena:
         return values
 
     def path(
-        self, model: Model, goal: Sequence[Formula], hold: Sequence[Formula] | None = None
+        self, model: Example, goal: Sequence[Formula], hold: Sequence[Formula] | None = None
     ) -> list[Edge]:
         """A shortest way to the goal for these values, which are known to have one."""
         value = self._terms.substitution(self._prover.completion(model))
@@ -115,19 +116,20 @@ def product(
     return states, moves
 
 
-def for_every_choice(formula: Formula, terms: Terms, prover: Prover) -> Model | None:
+def for_every_choice(formula: Formula, world: World, prover: Prover) -> Example | None:
     """Inputs that make the formula true whatever hidden code does, if a few guesses find some."""
-    wanted = formula
+    terms, wanted = world.terms, formula
+    variables = in_order(terms.free(formula))
     for _ in range(32):
         if (model := prover.example(wanted)) is None:
             return None
         value = prover.completion(model)
-        inputs = {s: value(s) for s in symbols_of(formula) if not s.symbol.origin}
+        inputs = {s: value(s) for s in variables if not world.symbols[s].origin}
         against = prover.example(terms.no(terms.substitution(inputs)(formula)))
         if against is None:
             return inputs
         value = prover.completion(model | against)
-        hidden = {s: value(s) for s in formula.symbols if s.symbol.origin}
+        hidden = {s: value(s) for s in variables if s not in inputs}
         wanted = terms.both(wanted, terms.substitution(hidden)(formula))
     return None
 

@@ -8,15 +8,16 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
 
+from legos_py.analysis.prover import Prover
 from legos_py.dmn.expressions import Expression
 from legos_py.dmn.interpreter import MISSING, Interpreter
-from legos_py.dmn.prover import Prover
-from legos_py.dmn.terms import Formula, Term, symbols_of
 from legos_py.dmn.values import Unknown, Value
-from legos_py.dmn.world import World
+from legos_py.dmn.world import Symbol, World
+from legos_py.logic.definitions import Formula
 from legos_py.logic.source import InputError, Undecided
+from legos_py.logic.syntax import Var
 from legos_py.process.diagram import variable_name
-from legos_py.process.facts import Facts, conjuncts, forget, learn, origins
+from legos_py.process.facts import Facts, forget, learn, origins
 from legos_py.process.net import Marking, Net, Transition
 from legos_py.process.reduction import Reduction
 from legos_py.process.steps import Outcome, Stepper, Store
@@ -71,8 +72,8 @@ class Setting:
     def version(self) -> tuple[int, ...]:
         return (*self.world.knowledge.version(), len(self.inputs), len(self.repeated), len(self.tracked))
 
-    def is_tracked(self, symbol: Term) -> bool:
-        origin, path, _ = symbol.symbol
+    def is_tracked(self, symbol: Symbol) -> bool:
+        origin, path, _ = symbol
         return (bool(origin) and origin[0] in self.repeated) or (origin, path) in self.tracked
 
     def stepper(self, world: World) -> Stepper:
@@ -118,7 +119,7 @@ class Graph:
         self._rounds, self._max_states, self._deadline = rounds, max_states, backend.deadline
         self._net, self._terms = setting.net, setting.world.terms
         self.world = World(setting.world)
-        self._prover = Prover(self.world, backend)
+        self._prover = Prover(self._terms, self.world.domain, backend)
         self.stepper = setting.stepper(self.world)
         self._observer = Interpreter(_Exact(self.world))
         names = {variable_name(name) for condition in view.conditions for name in condition.names()}
@@ -137,7 +138,7 @@ class Graph:
         self._parents: list[tuple[int, Any]] = [(-1, None)]
         self._skipped: dict[int, list[Transition]] = {}
         self._visits: Counter[Marking] = Counter()
-        self._symbols: set[Term] = set()
+        self._symbols: set[Symbol] = set()
         self._build()
 
     def _build(self) -> None:
@@ -179,7 +180,7 @@ class Graph:
         for transition in transitions:
             version = 0
             if transition.index in self.setting.repeated:
-                used = origins([*state.facts, *(value for _, value in state.store)])
+                used = origins([*state.facts, *(value for _, value in state.store)], self.world)
                 version = next(n for n in count() if (transition.index, n) not in used)
             outcomes, _ = self.stepper.fire(
                 transition, state.marking, dict(state.store), (transition.index, version)
@@ -202,7 +203,7 @@ class Graph:
             live = self.observed.union(*(self._live[place] for place in outcome.marking))
             store = tuple(sorted((key, value) for key, value in outcome.store.items() if key in live))
             for known, truths in self._truths(facts, outcome.store):
-                known = forget(known, [value for _, value in store], terms, self._prover)
+                known = forget(known, [value for _, value in store], self.world, self._prover)
                 state = State(outcome.marking, store, known, truths, HALT if cause is HALT else "")
                 edges.append(
                     Edge(rigid, self._number(state, source, cause), cause, outcome._replace(store={}))
@@ -216,31 +217,39 @@ class Graph:
                 Move(edges, can if cause in (BEGIN, HALT) or not cause.is_free else False)
             )
 
-    def _separate(self, guard: Formula) -> tuple[Formula, list[Term]]:
-        self._symbols |= symbols_of(guard)
-        if not any(map(self.setting.is_tracked, symbols_of(guard))):
+    def _is_rigid(self, formula: Formula) -> bool:
+        symbols = self.world.symbols_in(formula)
+        self._symbols.update(symbols)
+        return not any(map(self.setting.is_tracked, symbols))
+
+    def _track(self, formula: Formula) -> None:
+        setting = self.setting
+        setting.tracked.update(s[:2] for s in self.world.symbols_in(formula) if not setting.is_tracked(s))
+
+    def _separate(self, guard: Formula) -> tuple[Formula, list[Var]]:
+        if self._is_rigid(guard):
             return guard, []
-        rigid, tracked = list[Term](), list[Term]()
-        for part in conjuncts(guard):
-            loose = [symbol for symbol in part.symbols if not self.setting.is_tracked(symbol)]
-            if len(loose) < len(part.symbols):
-                self.setting.tracked.update(symbol.symbol[:2] for symbol in loose)
-            (rigid if len(loose) == len(part.symbols) else tracked).append(part)
+        rigid, tracked = list[Var](), list[Var]()
+        for part in self._terms.conjuncts(guard):
+            if self._is_rigid(part):
+                rigid.append(part)
+            else:
+                self._track(part)
+                tracked.append(part)
         return self._terms.all(rigid), tracked
 
     def _truths(self, facts: Facts, store: Store) -> list[tuple[Facts, tuple[Formula, ...]]]:
         options: list[tuple[Facts, tuple[Formula, ...]]] = [(facts, ())]
         for truth in observe(self.view.conditions, store, self._net, self._observer):
-            self._symbols |= symbols_of(truth)
-            if not any(map(self.setting.is_tracked, symbols_of(truth))):
+            if self._is_rigid(truth):
                 options = [(known, (*earlier, truth)) for known, earlier in options]
                 continue
-            self.setting.tracked.update(s.symbol[:2] for s in truth.symbols if not self.setting.is_tracked(s))
+            self._track(truth)
             options = [
                 (more, (*earlier, value))
                 for known, earlier in options
                 for value, claim in ((True, truth), (False, self._terms.no(truth)))
-                if (more := learn(known, conjuncts(claim), self._terms, self._prover)) is not None
+                if (more := learn(known, self._terms.conjuncts(claim), self._terms, self._prover)) is not None
             ]
         return options
 
@@ -273,7 +282,7 @@ class Graph:
 
     def variables_read(self) -> set[str]:
         """Those whose unknown values some condition depends on."""
-        return {symbol.symbol.path[0] for symbol in self._symbols} | self.observed
+        return {symbol.path[0] for symbol in self._symbols} | self.observed
 
     def is_beyond(self, number: int) -> bool:
         return self.states[number].stop not in ("", HALT)
@@ -313,7 +322,7 @@ class Graph:
 
     def _find_repeats(self) -> None:
         """A transition that fires twice in a run cannot give its unknowns the same names both times."""
-        sites = {s.symbol.origin[0] for s in self._symbols if s.symbol.origin} - self.setting.repeated
+        sites = {s.origin[0] for s in self._symbols if s.origin} - self.setting.repeated
         if not sites:
             return
         fired = [0] * len(self.states)

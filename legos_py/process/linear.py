@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from legos_py.dmn.terms import Formula
 from legos_py.evaluate import Evaluator
+from legos_py.logic.definitions import Formula
 from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import Atom, Expr, walk
 from legos_py.logic.theory import EventType
@@ -85,7 +85,9 @@ def refute(inquiry: Inquiry, formula: Expr, alphabet: Alphabet, backend: Backend
     if not inquiry.prover.possible(claim):
         return inquiry.nothing_found
     if surely:
-        if (inputs := for_every_choice(arena.until(lost, surely=True)[0], terms, inquiry.prover)) is None:
+        if (
+            inputs := for_every_choice(arena.until(lost, surely=True)[0], graph.world, inquiry.prover)
+        ) is None:
             return Finding(None, reason=THROUGH_CHOICE)
         pinned = [terms.compare("=", symbol, value) for symbol, value in inputs.items()]
         claim = terms.all([claim, *pinned])

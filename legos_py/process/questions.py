@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from legos_py.dmn.prover import Model, Prover
-from legos_py.dmn.terms import Formula
+from legos_py.analysis.prover import Example, Prover
+from legos_py.logic.definitions import Formula
 from legos_py.process.diagram import Node
 from legos_py.process.fixpoint import Arena
 from legos_py.process.graph import MAX_TOKENS, Graph, Move
@@ -31,7 +31,7 @@ class Finding(NamedTuple):
 class Inquiry:
     def __init__(self, graph: Graph, backend: Backend) -> None:
         self.graph, self.terms, self.deadline = graph, graph.world.terms, backend.deadline
-        self.prover = Prover(graph.world, backend)
+        self.prover = Prover(self.terms, graph.world.domain, backend)
 
     def arena(self, moves: Sequence[Sequence[Move]]) -> Arena:
         return Arena(moves, self.terms, self.prover, self.deadline)
@@ -67,7 +67,7 @@ class Inquiry:
     def run(
         self,
         arena: Arena,
-        model: Model,
+        model: Example,
         claim: Formula,
         goal: Sequence[Formula],
         numbers: Sequence[int] | None = None,

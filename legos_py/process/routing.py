@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from legos_py.dmn.expressions import Expression
 from legos_py.dmn.interpreter import excerpt
-from legos_py.dmn.terms import Formula
 from legos_py.dmn.world import World
+from legos_py.logic.definitions import Formula
 from legos_py.logic.source import Undecided
 from legos_py.process.net import Transition
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from legos_py.analysis.prover import Prover
 from legos_py.dmn.check import plain
 from legos_py.dmn.decider import ANY_ROW, Firing
 from legos_py.dmn.interpreter import Interpreter
-from legos_py.dmn.prover import Prover
-from legos_py.dmn.terms import Formula
 from legos_py.dmn.values import as_json
 from legos_py.dmn.world import Replay, World, nested
+from legos_py.logic.definitions import Formula
 from legos_py.logic.source import Undecided
 from legos_py.process.diagram import Node
 from legos_py.process.graph import BEGIN, HALT, Edge, Graph, State, observe

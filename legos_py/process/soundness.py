@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
-from legos_py.dmn.terms import Formula
+from legos_py.logic.definitions import Formula
 from legos_py.logic.source import InternalError, Undecided
 from legos_py.process.diagram import ACTIVITIES, Diagram, Node
 from legos_py.process.graph import HALT, View, crowded

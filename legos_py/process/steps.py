@@ -10,9 +10,9 @@ from legos_py.dmn.decider import Decider, Firing
 from legos_py.dmn.expressions import Expression
 from legos_py.dmn.interpreter import MISSING, STATE, Scope
 from legos_py.dmn.model import SINGLE_HIT, Table
-from legos_py.dmn.terms import Formula
 from legos_py.dmn.values import Context, Items, Unknown, Value, kind_of, list_of
 from legos_py.dmn.world import World
+from legos_py.logic.definitions import Formula
 from legos_py.process.diagram import Call, Flow, States, variable_name
 from legos_py.process.net import Marking, Net, Transition, output_names
 from legos_py.process.routing import routes
