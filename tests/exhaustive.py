@@ -9,7 +9,7 @@ import math
 import operator
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
-from itertools import combinations, combinations_with_replacement, product
+from itertools import combinations, combinations_with_replacement, pairwise, product
 
 from legos_py.logic.syntax import (
     ANY_TIME,
@@ -33,6 +33,8 @@ FACTS = [("A", ()), ("B", (0,)), ("B", (1,)), ("C", ("u",)), ("C", ("v",))]
 # The generator only compares unbounded variables with small constants, so these stand for all values.
 NUMBERS = range(-4, 6)
 NAMES = ("u", "v", "w", "x", "y", "z")
+# Where a real variable can change a formula's value, apart from the values of the other real variables.
+REALS = tuple(map(Fraction, ("-1", "0", "1/2", "1", "2")))
 
 OPERATORS = {
     "=": operator.eq,
@@ -51,19 +53,21 @@ OPERATORS = {
 
 
 @cache
-def universe(length):
-    """Everything, the set for each (time point, fact), and the set for each volume."""
+def universe(counted):
+    """Everything, the set for each choice, and the set for each volume. `counted` has a flag per choice."""
     size, has, volumes = 1, [], [1]
-    for _ in range(length * len(FACTS)):
+    for counts in counted:
         has = [bits | bits << size for bits in has] + [((1 << size) - 1) << size]
-        volumes = [low | high << size for low, high in zip([*volumes, 0], [0, *volumes], strict=True)]
+        without, with_it = [*volumes, 0], [0, *volumes] if counts else [*volumes, 0]
+        volumes = [low | high << size for low, high in zip(without, with_it, strict=True)]
         size *= 2
-    return (1 << size) - 1, dict(zip(product(range(length), FACTS), has, strict=True)), volumes
+    return (1 << size) - 1, has, volumes
 
 
-def least_volume(formulas, theory):
-    """None if no small trace satisfies all the formulas."""
+def least_volume(formulas, theory, facts=FACTS):
+    """None if no small trace of these facts satisfies all the formulas."""
     best = None
+    events = tuple((e.name, tuple(e.fields), e.auxiliary) for e in theory.events.values())
     # If no formula looks at stamps, one choice of them stands for all.
     parts = [part for formula in formulas for part in walk(formula)]
     is_timed = any(
@@ -75,24 +79,34 @@ def least_volume(formulas, theory):
     for length in range(1, LENGTH + 1):
         choose = combinations if theory.strict else combinations_with_replacement
         for stamps in choose(range(LAST_STAMP + 1), length) if is_timed else [(0,) * length]:
-            models, _, volumes = universe(length)
+            traces = traces_of(stamps, tuple(facts), events)
+            models = traces.everything
             for formula in formulas:
-                models = models and models & models_of(formula, stamps)
+                models = models and models & models_of(formula, traces)
             if models:
-                volume = next(v for v, bits in enumerate(volumes) if bits & models)
+                volume = next(v for v, bits in enumerate(traces.volumes) if bits & models)
                 best = volume if best is None else min(best, volume)
     return best
 
 
 @lru_cache(2000)
-def models_of(formula, stamps):
-    return Traces(stamps).holds(formula, 0, {})
+def models_of(formula, traces):
+    return traces.holds(formula, 0, {})
+
+
+@lru_cache(100)
+def traces_of(stamps, facts, events):
+    return Traces(stamps, facts, events)
 
 
 class Traces:
-    def __init__(self, stamps):
+    def __init__(self, stamps, facts, events):
         self.stamps = stamps
-        self.everything, self.has, _ = universe(len(stamps))
+        self.fields = {name: fields for name, fields, _ in events}
+        auxiliary = {name for name, _, is_auxiliary in events if is_auxiliary}
+        choices = list(product(range(len(stamps)), facts))
+        self.everything, has, self.volumes = universe(tuple(fact[0] not in auxiliary for _, fact in choices))
+        self.has = dict(zip(choices, has, strict=True))
 
     def no(self, bits):
         return self.everything ^ bits
@@ -132,8 +146,7 @@ class Traces:
                 if isinstance(domain, str):
                     cases = self.objects(domain)
                 else:
-                    values = [v for v in (*NUMBERS, *NAMES, False, True) if domain.contains(v)]
-                    cases = [(value, self.everything) for value in values]
+                    cases = [(value, self.everything) for value in values_of(domain, env)]
                 flip = self.no if op == "forall" else lambda bits: bits
                 return flip(
                     union(bits & flip(self.holds(body, i, {**env, name: value})) for value, bits in cases)
@@ -183,10 +196,9 @@ class Traces:
             case Var(name):
                 return {env[name]: self.everything}
             case Field(owner, name):
-                point, (_, values) = env[owner]
-                return {
-                    {"time": self.stamps[point], "@": point}.get(name, values and values[0]): self.everything
-                }
+                point, (event, values) = env[owner]
+                row = dict(zip(self.fields.get(event, ()), values, strict=True))
+                return {{"time": self.stamps[point], "@": point, **row}[name]: self.everything}
             case Op("now"):
                 return {self.stamps[i]: self.everything}
             case Op("neg", (a,)):
@@ -219,6 +231,14 @@ class Traces:
             ),
             (self.term(arg, i, env) for arg in t.args),
         )
+
+
+def values_of(sort, env):
+    if sort.kind == "real":
+        # Reals are only put in order, so one value in each gap stands for the gap.
+        marks = sorted({*REALS, *(value for value in env.values() if isinstance(value, Fraction))})
+        return [marks[0] - 1, *marks, *((a + b) / 2 for a, b in pairwise(marks)), marks[-1] + 1]
+    return sort.values or [v for v in (*NUMBERS, *NAMES, False, True) if sort.contains(v)]
 
 
 def union(sets):
