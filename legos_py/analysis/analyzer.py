@@ -6,16 +6,16 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from legos_py.analysis.options import Options
-from legos_py.analysis.problems import Posed, Problems
+from legos_py.analysis.problems import Posed, Problems, goal_of
+from legos_py.analysis.replay import Replay
 from legos_py.analysis.result import Result
 from legos_py.analysis.triggers import find_trigger
 from legos_py.evaluate import Evaluator, find_violation
-from legos_py.logic.source import InternalError, Undecided
-from legos_py.logic.syntax import TRUE, Expr, Op
+from legos_py.logic.source import Undecided
+from legos_py.logic.syntax import TRUE, Expr
 from legos_py.logic.theory import Statement, Theory
 from legos_py.logic.trace import Trace, volume
 from legos_py.smt import Backend, Deadline, open_backend
@@ -49,6 +49,7 @@ class Analyzer:
         self.problems = Problems(theory)
         self._report = report
         self._code = Code()
+        self._replay = Replay(theory)
         self._possible: dict[tuple[Expr, int | None], tuple[str, bool]] = {}
 
     def backend(self) -> Backend:
@@ -71,7 +72,7 @@ class Analyzer:
         if outcome.solution is not None:
             trace = posed.trace(outcome.solution.tables)
             try:
-                self._replay(trace, formula, posed, goal, backend)
+                self._replay.confirm(trace, formula, posed.problem.requirements, goal.bound, backend)
             except Undecided as error:
                 trace, outcome = None, outcome._replace(answer="unknown", reason=str(error), is_least=False)
         core, needs_end = outcome.refutation or (None, False)
@@ -81,9 +82,8 @@ class Analyzer:
         """`observe` sees the finding that the answer rests on, while its search is still open."""
         started, options = time.monotonic(), self.options
         is_property = question.kind == "property"
-        formula = Op("not", (question.formula,), question.formula.span) if is_property else question.formula
         with self.backend() as backend:
-            finding = self.satisfy(formula, Goal(options.bound, options.minimal), backend)
+            finding = self.satisfy(goal_of(question), Goal(options.bound, options.minimal), backend)
             if observe is not None:
                 observe(finding)
             result = self.result(question, finding)
@@ -147,26 +147,3 @@ class Analyzer:
                 return "unknown", False
             self._possible[formula, bound] = (finding.answer, finding.needs_end)
         return self._possible[formula, bound]
-
-    def _replay(self, trace: Trace, formula: Expr, posed: Posed, goal: Goal, backend: Backend) -> None:
-        theory = self.theory
-        sorts_fit = all(
-            sort.contains(value)
-            for point in trace
-            for event in point.events
-            for value, sort in zip(event.values, theory.events[event.name].fields.values(), strict=True)
-        )
-        time_runs = trace[0].time >= 0 and all(a.time + theory.strict <= b.time for a, b in pairwise(trace))
-        if not (
-            sorts_fit and time_runs and (goal.bound is None or volume(trace, theory.events) <= goal.bound)
-        ):
-            raise InternalError("the solver's trace is malformed")
-        with backend.overtime():
-            evaluator = Evaluator(trace, theory.events, backend)
-            if not evaluator.holds(formula):
-                raise InternalError("replay found that the solver's trace does not answer the question")
-            for requirement in theory.requirements:
-                if requirement.name in posed.problem.requirements and not evaluator.holds(
-                    requirement.formula
-                ):
-                    raise InternalError(f"replay found that the solver's trace breaks '{requirement.name}'")

@@ -20,6 +20,7 @@ class Core(NamedTuple):
     names: tuple[str, ...]
     minimal: bool  # without any one of `names`, a trace was found and replayed
     needs_end: bool = False  # dropping a member took a proof that uses the end of the trace
+    finding: Finding | None = None  # the refutation from `names`, if a member was dropped
 
 
 def minimise_core(
@@ -39,7 +40,7 @@ def minimise_core(
     """
     names = [name for name in core if name not in keep]
     doubtful: set[str] = set()
-    needs_end = False
+    last = None
     for name in names[::-1]:
         if name not in names:
             continue
@@ -48,10 +49,10 @@ def minimise_core(
             formula, Goal(bound, polish=False, budget=budget), backend, {*others, *keep}
         )
         if finding.core is not None:
-            names, needs_end = [other for other in others if other in finding.core], finding.needs_end
+            names, last = [other for other in others if other in finding.core], finding
         elif finding.answer != "sat":
             doubtful.add(name)
-    return Core(tuple(names), doubtful.isdisjoint(names), needs_end)
+    return Core(tuple(names), doubtful.isdisjoint(names), last is not None and last.needs_end, last)
 
 
 def smallest_removals(

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import json
 
-from legos_py.analysis.problems import Problems
-from legos_py.logic.syntax import Op
+from legos_py.analysis.problems import Problems, goal_of
 from legos_py.logic.theory import Statement, Theory
 from legos_py.smt import text
 from legos_py.solver.compiled import Code
@@ -17,9 +16,7 @@ from legos_py.solver.problem import Node, Problem, Relation
 
 
 def to_smtlib(theory: Theory, question: Statement, bound: int | None = None) -> str:
-    formula = question.formula
-    goal = Op("not", (formula,), formula.span) if question.kind == "property" else formula
-    problem, encoding = Problems(theory).pose(goal)[:2]
+    problem, encoding = Problems(theory).pose(goal_of(question))
     meaning = "violated" if question.kind == "property" else "possible"
     within = "" if bound is None else f" by a trace of at most {bound} events"
     script = _Script(problem)

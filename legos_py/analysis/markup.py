@@ -5,11 +5,11 @@ from __future__ import annotations
 from html import escape
 
 from legos_py import timeline
-from legos_py.analysis.drawing import FAINT, INK, PALE_RED, RED, RULE, draw
 from legos_py.analysis.result import Result, Status
 from legos_py.logic.printer import quote, show
 from legos_py.logic.source import Span
 from legos_py.logic.theory import Statement
+from legos_py.timeline.drawing import FAINT, INK, PALE_RED, RED, RULE, draw
 
 _COLOURS = {Status.OK: "#1a7f37", Status.UNDECIDED: "#8a5a00"}
 _CELL = "padding:2px 14px 2px 6px;text-align:left;vertical-align:top"

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from legos_py.analysis.analyzer import Analyzer
 from legos_py.analysis.cores import minimise_core, smallest_removals
+from legos_py.analysis.problems import goal_of
 from legos_py.analysis.result import Result
 from legos_py.logic.source import InputError
-from legos_py.logic.syntax import Op
 from legos_py.logic.theory import Statement
 
 # Steps for each trial: about a tenth of a second, and about ten seconds.
@@ -28,14 +28,14 @@ def add_reasons(
         raise InputError.at(None, f"the number of traces must be a whole number from 1 up, not {traces!r}")
     if not (result.core and effort) and not (result.trace and traces > 1):
         return result
-    started, is_property = time.monotonic(), question.kind == "property"
+    started = time.monotonic()
     with analyzer.backend() as backend:
         if result.core:
-            formula = (
-                Op("not", (question.formula,), question.formula.span) if is_property else question.formula
-            )
+            formula = goal_of(question)
             bound = result.bound if result.answer == "bounded-unsat" else None
             core = minimise_core(analyzer, formula, result.core, backend, bound=bound, budget=effort)
+            if core.finding is not None and result.save_proof is not None:
+                result.save_proof(core.finding)
             needs_end = result.needs_end or core.needs_end
             result = replace(result, core=core.names, core_minimal=core.minimal, needs_end=needs_end)
             if question.kind in ("scenario", "contradiction"):

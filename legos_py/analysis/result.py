@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from legos_py import timeline
 from legos_py.evaluate import Violation
@@ -14,6 +14,9 @@ from legos_py.logic.printer import quote, show
 from legos_py.logic.source import Span
 from legos_py.logic.theory import Statement, Theory
 from legos_py.logic.trace import Trace, trace_to_json
+
+if TYPE_CHECKING:
+    from legos_py.analysis.analyzer import Finding
 
 _QUOTED_LINES = 6
 _QUOTED_WIDTH = 200
@@ -80,6 +83,14 @@ class Result:
     notes: tuple[str, ...] = ()  # further remarks; they come first
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)  # further JSON keys and attributes
     listing: str | None = None  # a counterexample that is not a trace, as lines of text
+    save_proof: Callable[[Finding], None] | None = field(default=None, compare=False)  # over the one on file
+
+    @staticmethod
+    def unknown(question: Statement, theory: Theory, bound: int | None, reason: str) -> Result:
+        """For a question whose search did not end, or never began."""
+        kind, name, _, prose, span = question
+        vacuous = None if kind == "property" else False
+        return Result(name, kind, "unknown", theory, prose, bound, vacuous=vacuous, reason=reason, span=span)
 
     def __getattr__(self, name: str) -> Any:
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -26,9 +27,13 @@ def command(
     NEW is stronger than OLD, weaker, equivalent or neither.
     Exit status: 0 equivalent; 1 they differ; 3 undecided.
     """
-    from legos_py.analysis.comparison import compare
+    from legos_py.analysis.comparison import compare_stepwise
 
-    comparison = compare(load_theory(old), load_theory(new), Options(**options), properties)
+    steps = compare_stepwise(load_theory(old), load_theory(new), Options(**options), properties)
+    comparison = next(steps)
+    with suppress(KeyboardInterrupt):
+        for latest in steps:
+            comparison = latest
     if as_json:
         print_json(comparison.to_json())
     else:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from legos_py.analysis.analyzer import Analyzer, Finding
@@ -18,21 +20,30 @@ from legos_py.proof.format import EXTENSION, FORMAT, VERSION, dumps
 
 @dataclass(frozen=True)
 class ProofWriter:
-    """Stands in for `Analyzer.check`, also in another process."""
+    """Stands in for `Analyzer.check`, also in another process.
+
+    If `add_reasons` later finds a smaller core for the result, it saves the proof from that core.
+    """
 
     directory: str | os.PathLike[str]
 
     def __call__(self, analyzer: Analyzer, question: Statement) -> Result:
         def observe(finding: Finding) -> None:
-            if finding.answer in ("unsat", "bounded-unsat"):
-                write_atomic(self.path(question.name), proof_text(question, finding, analyzer.options.bound))
+            if finding.core is not None:
+                self._saver(question, finding.answer, analyzer.options.bound)(finding)
 
         try:
             os.makedirs(self.directory, exist_ok=True)
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise InputError.at(None, f"cannot make the directory {self.directory}: {reason}") from None
-        return analyzer.check(question, observe=observe)
+        result = analyzer.check(question, observe=observe)
+        return replace(result, save_proof=self._saver(question, result.answer, result.bound))
+
+    def _saver(self, question: Statement, answer: str, bound: int | None) -> Callable[[Finding], None]:
+        return partial(
+            _save, self.path(question.name), question, bound if answer == "bounded-unsat" else None
+        )
 
     def path(self, name: str) -> Path:
         # Names that were not read from text may hold any character.
@@ -40,7 +51,12 @@ class ProofWriter:
         return Path(self.directory, stem + EXTENSION)
 
 
+def _save(path: Path, question: Statement, bound: int | None, finding: Finding) -> None:
+    write_atomic(path, proof_text(question, finding, bound))
+
+
 def proof_text(question: Statement, finding: Finding, bound: int | None) -> str:
+    """The claim is made up to `bound`, even if the finding does not need one."""
     problem, encoding = finding.posed.problem, finding.posed.encoding
     is_bounded = finding.answer == "bounded-unsat"
     core = {name: problem.requirements[name] for name in finding.core or ()}
@@ -54,8 +70,8 @@ def proof_text(question: Statement, finding: Finding, bound: int | None) -> str:
             "version": VERSION,
             "question": question.name,
             "kind": question.kind,
-            "answer": finding.answer,
-            "bound": bound if is_bounded else None,
+            "answer": "unsat" if bound is None else "bounded-unsat",
+            "bound": bound,
             "goal": nodes.number(problem.goal),
             "requirements": {name: nodes.number(node) for name, node in core.items()},
             "clock": encoding.clock,

@@ -9,8 +9,8 @@ from html import escape
 from importlib.metadata import version
 
 from legos_py.analysis import Result, Status
-from legos_py.analysis.drawing import FAINT, INK, RULE
 from legos_py.analysis.markup import result_html, verdict_html
+from legos_py.timeline.drawing import FAINT, INK, RULE
 
 _STYLE = f"""
 body {{ font: 15px/1.45 system-ui, sans-serif; color: {INK}; background: #fff; max-width: 960px;

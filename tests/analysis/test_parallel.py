@@ -12,9 +12,10 @@ import pytest
 from analysis.parallel_checks import scripted
 
 import legos_py as legos
-from legos_py.analysis import Options, Result, parallel, parallel_board
-from legos_py.analysis.parallel import check_many
-from legos_py.analysis.parallel_board import Board, Died, Job
+from legos_py.analysis import Options, Result
+from legos_py.analysis.parallel import board as board_module
+from legos_py.analysis.parallel import check_many, lanes
+from legos_py.analysis.parallel.board import Board, Died, Job
 from legos_py.logic.source import Source
 from legos_py.spec.loading import read_theory
 from legos_py.spec.parser import Parser, legos_parser
@@ -53,7 +54,7 @@ def eventually(condition):
 
 @pytest.fixture
 def no_races(monkeypatch):
-    monkeypatch.setattr(parallel_board, "_SECONDS_BEFORE_RACE", 1e9)
+    monkeypatch.setattr(board_module, "_SECONDS_BEFORE_RACE", 1e9)
 
 
 def test_processes_give_the_same_results_in_order(no_races):
@@ -78,15 +79,15 @@ def test_one_job_stays_in_this_process(tmp_path):
 
 
 def test_quick_work_starts_no_process(tmp_path, monkeypatch):
-    monkeypatch.setattr(parallel, "_SECONDS_ALONE", 1e6)
+    monkeypatch.setattr(lanes, "_SECONDS_ALONE", 1e6)
     threads = threading.active_count()
     assert [r.prose for r in ask(tmp_path, "a", "b")] == [f"{os.getpid()} 0"] * 2
     eventually(lambda: threading.active_count() <= threads)
 
 
 def test_slow_work_spreads_and_a_rival_wins(tmp_path, monkeypatch):
-    monkeypatch.setattr(parallel, "_cores", lambda: 2)
-    monkeypatch.setattr(parallel_board, "_SECONDS_BEFORE_RACE", 0.1)
+    monkeypatch.setattr(lanes, "_cores", lambda: 2)
+    monkeypatch.setattr(board_module, "_SECONDS_BEFORE_RACE", 0.1)
     heard = set()
     results = list(ask(tmp_path, "unlucky", "a", report=lambda name, progress: heard.add(name)))
     assert [(r.name, r.answer) for r in results] == [("unlucky", "sat"), ("a", "sat")]
@@ -177,7 +178,7 @@ def test_bad_numbers_of_jobs(tmp_path, jobs):
 )
 @pytest.mark.parametrize("order", [1, -1])
 def test_without_a_conclusion_the_best_result_counts(monkeypatch, rival, configured, kept, order):
-    monkeypatch.setattr(parallel_board, "_SECONDS_BEFORE_RACE", 0)
+    monkeypatch.setattr(board_module, "_SECONDS_BEFORE_RACE", 0)
     theory = theory_of("scenario a: eventually A(1)")
     board = Board(Job(theory, theory.questions, Options(minimal=True, seed=2**32 - 1), None), 2)
     first, second = board.take(), board.take()

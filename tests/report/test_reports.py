@@ -9,10 +9,10 @@ import pytest
 
 import legos_py as legos
 from legos_py.analysis import Result, Ruling, Status
-from legos_py.analysis.drawing import draw
 from legos_py.logic.files import write_atomic
 from legos_py.logic.theory import Theory
 from legos_py.report import html_report, junit_report
+from legos_py.timeline.drawing import draw
 
 MARKUP = "</pre></title><script>document.title='ran'</script><img src=x>&amp;"
 SPEC = f"""

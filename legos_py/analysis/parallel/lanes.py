@@ -1,4 +1,4 @@
-"""Many questions at once: in this process, in worker processes, or on a Dask cluster.
+"""Runs the workers, and hands their results back in order.
 
 A LANE is a thread that takes attempts from the `Board` and has one worker make them. While there is no lane,
 the caller's own thread answers the questions.
@@ -14,7 +14,7 @@ from functools import partial
 
 from legos_py.analysis.analyzer import Analyzer
 from legos_py.analysis.options import Options
-from legos_py.analysis.parallel_board import (
+from legos_py.analysis.parallel.board import (
     SEARCHES,
     Abandoned,
     Attempt,
@@ -70,7 +70,7 @@ def _results(
         if scheduler is None:
             slots, new_worker = jobs or _cores(), partial(_process, job)
         else:
-            from legos_py.analysis.parallel_dask import Cluster
+            from legos_py.analysis.parallel.cluster import Cluster
 
             cluster = stack.enter_context(closing(Cluster(scheduler, job)))
             slots, new_worker = jobs or cluster.threads, lambda: nullcontext(cluster)
@@ -154,7 +154,7 @@ class _Run:
 
 
 def _process(job: Job) -> AbstractContextManager[Worker]:
-    from legos_py.analysis.parallel_process import Process, pack
+    from legos_py.analysis.parallel.process import Process, pack
 
     return closing(Process(pack(job)))
 

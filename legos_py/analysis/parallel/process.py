@@ -21,7 +21,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from legos_py.analysis.analyzer import Analyzer
-from legos_py.analysis.parallel_board import POLL, Abandoned, Attempt, Died, Job, Unavailable
+from legos_py.analysis.parallel.board import POLL, Abandoned, Attempt, Died, Job, Unavailable
 from legos_py.analysis.result import Result
 from legos_py.logic.limits import allow_nesting
 from legos_py.logic.source import InternalError, LegosError

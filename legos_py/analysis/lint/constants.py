@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
+from legos_py.analysis.lint.samples import Samples
 from legos_py.logic.sorts import BOOL, Sort
 from legos_py.logic.syntax import (
-    POSITION,
-    STAMP,
     Aggregate,
     At,
     Atom,
@@ -23,7 +21,6 @@ from legos_py.logic.syntax import (
     Var,
     children,
     free_names,
-    map_children,
     sort_of,
     walk,
 )
@@ -36,7 +33,9 @@ class Constant(NamedTuple):
     truth: bool | None  # None if it is undecided
 
 
-def constant_parts(formula: Expr, is_possible: Callable[[Expr], bool | None]) -> Iterator[Constant]:
+def constant_parts(
+    formula: Expr, samples: Samples, is_possible: Callable[[Expr], bool | None]
+) -> Iterator[Constant]:
     """The innermost constant parts. `is_possible` decides a closed formula without requirements.
 
     Text that a definition puts in several places counts only if it is constant in all of them.
@@ -54,7 +53,7 @@ def constant_parts(formula: Expr, is_possible: Callable[[Expr], bool | None]) ->
                 return found
         if not _can_be_a_slip(expr):
             return None
-        verdict = _judge(expr, scope, is_possible)
+        verdict = _judge(expr, scope, samples, is_possible)
         uses.setdefault(expr.span or id(expr), []).append(verdict)
         # Constants may meet in one use of a definition on purpose, and must not hide a slip around it.
         return verdict if expr.span is None or copies[expr.span] == 1 else None
@@ -73,44 +72,26 @@ def _can_be_a_slip(expr: Expr) -> bool:
     return not (isinstance(expr, Op) and expr.op == "not")
 
 
-def _judge(expr: Expr, scope: _Scope, is_possible: Callable[[Expr], bool | None]) -> Constant | None:
-    free = free_names(expr)
+def _judge(
+    expr: Expr, scope: _Scope, samples: Samples, is_possible: Callable[[Expr], bool | None]
+) -> Constant | None:
+    names = free_names(expr)
+    free = {name: domain for name, domain in scope.items() if name in names and domain is not None}
+    seen = samples.truths(expr, free)
+    if len(seen) == 2:
+        return None
     depends_on_time = any(
         isinstance(part, Atom | Temporal) or (isinstance(part, Op) and part.op == "now")
         for part in walk(expr)
     )
     undecided = False
-    for truth in (False, True):
+    for truth in seen or (False, True):
         closed = Op("not", (expr,)) if truth else expr
         closed = Temporal("eventually", (closed,)) if depends_on_time else closed
-        for name in reversed(scope):
-            if name in free:
-                closed = Quantifier("exists", name, scope[name], closed, expr.span)
+        for name in reversed(free):
+            closed = Quantifier("exists", name, free[name], closed, expr.span)
         possible = is_possible(closed)
         if possible is False:
             return Constant(expr, truth)
         undecided |= possible is None
     return Constant(expr, None) if undecided else None
-
-
-def shape(formula: Expr, *, any_fields: bool = False) -> str:
-    """A text that two closed formulas share if they differ only in the names of their variables.
-
-    With `any_fields` their fields may differ too, which keeps only whether each is satisfiable on its own.
-    """
-    names: dict[str, str] = {}
-    fields: dict[str, str] = {}
-    any_fields = any_fields and not any(isinstance(part, Atom) for part in walk(formula))
-
-    def renamed(expr: Expr) -> Expr:
-        if isinstance(expr, Quantifier | Aggregate):
-            expr = replace(expr, name=names.setdefault(expr.name, f"%{len(names)}"))
-        elif isinstance(expr, Var):
-            expr = replace(expr, name=names[expr.name])
-        elif isinstance(expr, Field | At):
-            expr = replace(expr, owner=names[expr.owner])
-        if any_fields and isinstance(expr, Field) and expr.name not in (STAMP, POSITION):
-            expr = replace(expr, name=fields.setdefault(expr.name, f"%{len(fields)}"))
-        return map_children(expr, renamed)
-
-    return repr(renamed(formula))

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
-from legos_py.analysis.alignment import align
 from legos_py.analysis.analyzer import Analyzer
-from legos_py.analysis.constants import shape
+from legos_py.analysis.comparison.alignment import align
 from legos_py.analysis.options import Options
 from legos_py.analysis.reasons import add_reasons
 from legos_py.analysis.result import Result, Ruling, Status
+from legos_py.analysis.shapes import shape
 from legos_py.logic.source import InputError
 from legos_py.logic.theory import Statement, Theory
 
@@ -95,6 +96,11 @@ class Comparison:
 
 def compare(old: Theory, new: Theory, options: Options, properties: bool = False) -> Comparison:
     """Compares the requirements or, with `properties`, the properties in their place."""
+    return deque(compare_stepwise(old, new, options, properties), 1)[0]
+
+
+def compare_stepwise(old: Theory, new: Theory, options: Options, properties: bool) -> Iterator[Comparison]:
+    """What would be known if the work were interrupted now. The last one is the whole comparison."""
     options = options._replace(vacuity=False).validated()
     notes = []
     if properties:
@@ -112,27 +118,39 @@ def compare(old: Theory, new: Theory, options: Options, properties: bool = False
                 f" the {other} one allows it at any time."
             )
     old, new = align(old, new)
-    return Comparison(
-        (*_implied(old, new, "old", options), *_implied(new, old, "new", options)), tuple(notes)
-    )
+    directions = {"old": _claims(old, new), "new": _claims(new, old)}
+    results = {
+        (kind, q.name): _ruled(Result.unknown(q, theory, options.bound, "interrupted"), kind)
+        for kind, theory in directions.items()
+        for q in theory.questions
+    }
+    yield Comparison(tuple(results.values()), tuple(notes))
+    for kind, theory in directions.items():
+        analyzer = Analyzer(theory, options)
+        for question in theory.questions:
+            result = analyzer.check(question)
+            results[kind, question.name] = _ruled(result, kind)
+            yield Comparison(tuple(results.values()), tuple(notes))
+            results[kind, question.name] = _ruled(add_reasons(analyzer, question, result), kind)
+    yield Comparison(tuple(results.values()), tuple(notes))
 
 
 def _properties(theory: Theory) -> tuple[Statement, ...]:
     return tuple(question for question in theory.questions if question.kind == "property")
 
 
-def _implied(claims: Theory, premises: Theory, kind: str, options: Options) -> Iterator[Result]:
-    stated = {shape(statement.formula) for statement in premises.requirements}
-    questions = tuple(
-        s._replace(kind="property") for s in claims.requirements if shape(s.formula) not in stated
-    )
-    analyzer = Analyzer(premises._replace(questions=questions), options)
+def _claims(version: Theory, other: Theory) -> Theory:
+    """The other version, with the requirements that it lacks as its properties."""
+    stated = {shape(statement.formula) for statement in other.requirements}
+    lacking = (s._replace(kind="property") for s in version.requirements if shape(s.formula) not in stated)
+    return other._replace(questions=tuple(lacking))
+
+
+def _ruled(result: Result, kind: str) -> Result:
     other = "new" if kind == "old" else "old"
-    for question in questions:
-        result = add_reasons(analyzer, question, analyzer.check(question))
-        limit = f" up to volume {result.bound}" if result.answer == "bounded-unsat" else ""
-        ruling = {
-            "sat": Ruling(f"the {other} version allows a trace that breaks it", Status.FAILED),
-            "unknown": Ruling("undecided", Status.UNDECIDED),
-        }.get(result.answer, Ruling(f"follows from the {other} version{limit}", Status.OK))
-        yield replace(result, kind=kind, ruling=ruling, vacuous=False)
+    limit = f" up to volume {result.bound}" if result.answer == "bounded-unsat" else ""
+    ruling = {
+        "sat": Ruling(f"the {other} version allows a trace that breaks it", Status.FAILED),
+        "unknown": Ruling("undecided", Status.UNDECIDED),
+    }.get(result.answer, Ruling(f"follows from the {other} version{limit}", Status.OK))
+    return replace(result, kind=kind, ruling=ruling, vacuous=False)

@@ -1,4 +1,4 @@
-"""Slips that show without any property."""
+"""Each check asks for a trace, and its absence is the finding."""
 
 from __future__ import annotations
 
@@ -8,22 +8,24 @@ from contextlib import suppress
 from dataclasses import replace
 
 from legos_py.analysis.analyzer import Analyzer
-from legos_py.analysis.constants import constant_parts, shape
+from legos_py.analysis.lint.constants import constant_parts
+from legos_py.analysis.lint.samples import Samples
 from legos_py.analysis.options import Options
 from legos_py.analysis.reasons import BRIEF, add_reasons
 from legos_py.analysis.result import Result, Ruling, Status
+from legos_py.analysis.shapes import events_in, shape
 from legos_py.analysis.triggers import find_condition
 from legos_py.evaluate import Evaluator
 from legos_py.logic.printer import as_written
 from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import TRUE, Expr, Op, Quantifier, operands
 from legos_py.logic.theory import Statement, Theory
-from legos_py.logic.trace import Trace
 from legos_py.smt import Backend, Deadline
 from legos_py.solver.driver import Goal
 
 # A backend is slow to open, and keeps the memory of its solvers until it is closed.
 _SOLVES_PER_BACKEND = 50
+_GLANCE = 1.0  # seconds
 _UNDECIDED = Ruling("undecided", Status.UNDECIDED)
 
 
@@ -39,9 +41,10 @@ def lint(theory: Theory, options: Options) -> Iterator[Result]:
 class _Linter:
     def __init__(self, analyzer: Analyzer) -> None:
         self._analyzer, self._theory = analyzer, analyzer.theory
-        self._open: Backend | None = None
+        self._open = analyzer.backend()
         self._solves = 0
-        self._traces: list[Trace] = []  # each meets every requirement
+        self._glance = analyzer.backend()  # for evaluators, which outlive the solvers' back ends
+        self._traces: list[tuple[set[str], Evaluator]] = []  # each meets every requirement
         self._possible: dict[str, bool | None] = {}
         self._answers: dict[str, Result | None] = {}
         self._idle: set[str] = set()  # requirements that are known to say nothing
@@ -65,27 +68,35 @@ class _Linter:
         yield from self._redundancies()
 
     def close(self) -> None:
-        if self._open is not None:
-            self._open.close()
+        self._glance.close()
+        self._open.close()
+
+    def _glancing(self) -> Backend:
+        """With its clock set to start now. What takes longer is left to the solver."""
+        self._glance.deadline = Deadline(min(_GLANCE, self._analyzer.options.timeout or _GLANCE))
+        return self._glance
 
     def _backend(self) -> Backend:
         """With its clock set to start now."""
-        if self._open is None or self._solves % _SOLVES_PER_BACKEND == 0:
-            self.close()
-            self._open = self._analyzer.backend()
         self._solves += 1
+        if self._solves % _SOLVES_PER_BACKEND == 0:
+            self._open.close()
+            self._open = self._analyzer.backend()
         self._open.deadline = Deadline(self._analyzer.options.timeout)
         return self._open
 
     def _triggers(self, requirement: Statement) -> Iterator[Result]:
-        parts = operands("and", requirement.formula)
-        for part in parts if requirement.name not in self._idle else ():
-            if (trigger := find_condition(part)) is not None:
-                question = requirement._replace(kind="never-triggered", formula=trigger.formula)
-                if result := self._impossible(question, f"`{trigger.text}` can never happen"):
-                    if len(parts) == 1 and result.status == Status.FAILED:
-                        self._idle.add(requirement.name)
-                    yield result
+        if requirement.name in self._idle:
+            return
+        triggers = dict.fromkeys(map(find_condition, operands("and", requirement.formula)))
+        never = 0
+        for trigger in filter(None, triggers):
+            question = requirement._replace(kind="never-triggered", formula=trigger.formula)
+            if result := self._impossible(question, f"`{trigger.text}` can never happen"):
+                never += result.status == Status.FAILED
+                yield result
+        if never == len(triggers):
+            self._idle.add(requirement.name)
 
     def _redundancies(self) -> Iterator[Result]:
         """Later requirements go first, and each one found is set aside, so all of them can go together."""
@@ -129,11 +140,11 @@ class _Linter:
         )
 
     def _is_shown(self, question: Statement) -> bool:
-        backend = self._backend()
+        """By an earlier trace. Those with none of the question's events are not worth a look."""
+        wanted = events_in(question.formula)
+        self._glancing()
         with suppress(Undecided):
-            return any(
-                Evaluator(t, self._theory.events, backend).holds(question.formula) for t in self._traces
-            )
+            return any(on.holds(question.formula) for has, on in self._traces if not has.isdisjoint(wanted))
         return False
 
     def _solve(self, question: Statement, requirements: Collection[str] | None) -> Result | None:
@@ -143,11 +154,13 @@ class _Linter:
         if finding.trace is None:
             return add_reasons(analyzer, question, analyzer.result(question, finding))
         if requirements is None:
-            self._traces.append(finding.trace)
+            present = {event.name for point in finding.trace for event in point.events}
+            self._traces.append((present, Evaluator(finding.trace, self._theory.events, self._glance)))
         return None
 
     def _constants(self, statement: Statement) -> Iterator[Result]:
-        for part, truth in constant_parts(statement.formula, self._is_possible):
+        samples = Samples(statement.formula, self._theory, self._glancing())
+        for part, truth in constant_parts(statement.formula, samples, self._is_possible):
             text = as_written(part)
             if truth is None:
                 ruling = Ruling(f"undecided for `{text}`", Status.UNDECIDED)

@@ -14,8 +14,8 @@ from importlib import import_module
 from typing import Any
 from uuid import uuid4
 
-from legos_py.analysis.parallel_board import POLL, Abandoned, Attempt, Died, Job, Unavailable
-from legos_py.analysis.parallel_process import Process, pack
+from legos_py.analysis.parallel.board import POLL, Abandoned, Attempt, Died, Job, Unavailable
+from legos_py.analysis.parallel.process import Process, pack
 from legos_py.analysis.result import Result
 from legos_py.logic.source import InputError
 from legos_py.solver.driver import Progress

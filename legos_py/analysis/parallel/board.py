@@ -196,18 +196,9 @@ class Board:
         return attempt
 
     def _unknown(self, index: int, reason: str) -> Result:
-        question = self._job.questions[index]
-        return Result(
-            question.name,
-            question.kind,
-            "unknown",
-            self._job.theory,
-            question.prose,
-            bound=self._job.options.bound,
-            vacuous=None if question.kind == "property" else False,
-            reason=reason,
-            seconds=time.monotonic() - self._questions[index].started,
-        )
+        job = self._job
+        result = Result.unknown(job.questions[index], job.theory, job.options.bound, reason)
+        return replace(result, seconds=time.monotonic() - self._questions[index].started)
 
 
 def _shortfall(result: Result) -> tuple[bool, int]:
