@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
+from legos_py.analysis import Result
 from legos_py.logic.definitions import Formula
 from legos_py.logic.syntax import Atom, Const, Expr, Op, Temporal, walk
 from legos_py.process.fixpoint import for_every_choice, product
-from legos_py.process.linear import THROUGH_CHOICE, Alphabet
-from legos_py.process.questions import Finding, Inquiry
+from legos_py.process.graph import BEGIN, Edge, Move
+from legos_py.process.linear import THROUGH_CHOICE, Alphabet, NeedsEveryOrder
+from legos_py.process.questions import Inquiry, answer
 
 _DUALS = {"AG": "EF", "AF": "EG", "AX": "EX", "and": "or"}
 _DUALS |= {dual: op for op, dual in _DUALS.items()}
@@ -68,12 +70,60 @@ def is_existential(formula: Expr) -> bool:
     return isinstance(formula, Temporal) and formula.op.startswith("E")
 
 
-class Branching:
-    def __init__(self, inquiry: Inquiry, alphabet: Alphabet) -> None:
+def is_about_reaching(formula: Expr, alphabet: Alphabet) -> bool:
+    """Is the normal formula like `AG (a -> EF b)`? Then a reduced graph will do; see `decide`."""
+
+    def leaves(part: Expr) -> list[Expr]:
+        if _is_plain(part):
+            return []
+        if isinstance(part, Op) and part.op in ("and", "or"):
+            return [leaf for arg in part.args for leaf in leaves(arg)]
+        return [part]
+
+    def is_positive(part: Expr) -> bool:
+        if isinstance(part, Op) and part.op in ("and", "or"):
+            return all(map(is_positive, part.args))
+        names = {atom.event for atom in walk(part) if isinstance(atom, Atom)}
+        return _is_plain(part) and (isinstance(part, Atom) or names.isdisjoint(alphabet.activities))
+
+    def is_goal(part: Expr) -> bool:
+        return isinstance(part, Temporal) and part.op == "EF" and is_positive(part.args[0])
+
+    return all(
+        is_goal(part)
+        or (isinstance(part, Temporal) and part.op == "AG" and all(map(is_goal, leaves(part.args[0]))))
+        for part in leaves(formula)
+    )
+
+
+def decide(inquiry: Inquiry, formula: Expr, alphabet: Alphabet, some_input: bool) -> Result:
+    """Is there an input that meets the normal formula (with `some_input`), or one that breaks it?
+
+    A reduced graph keeps which goals each state can reach, so what fails there does fail. It only moves
+    unnamed transitions forward, and after them no more goals are in reach than before. So what holds there
+    holds everywhere, unless it fails at an unnamed time point that came after a named one and was moved
+    before it. Such time points are put back wherever one may have been.
+    """
+    result = _Branching(inquiry, alphabet).decide(formula, some_input)
+    if inquiry.graph.is_reduced and result.answer != ("unsat" if some_input else "sat"):
+        again = _Branching(inquiry, alphabet, inquiry.graph.lost_points()).decide(formula, some_input)
+        if again.answer != result.answer:
+            raise NeedsEveryOrder
+    return result
+
+
+class _Branching:
+    def __init__(self, inquiry: Inquiry, alphabet: Alphabet, unnamed: Container[int] = ()) -> None:
+        """A time point that the rule does not name may also come in each of the states `unnamed`."""
         self._inquiry, self._alphabet, self._terms = inquiry, alphabet, inquiry.terms
         graph = inquiry.graph
+
+        def options(number: int, label: frozenset[str] | None) -> Sequence[Move]:
+            may_come = number in unnamed and label != frozenset()
+            return [*graph.moves[number], *[Move([Edge(True, number, BEGIN)], False)] * may_come]
+
         self._states, moves = product(
-            graph, None, lambda _, edge: [(True, alphabet.label(edge))], inquiry.deadline
+            graph, None, lambda _, edge: [(True, alphabet.label(edge))], inquiry.deadline, options
         )
         self._arena = inquiry.arena(moves)
         self._beyond = [graph.is_beyond(number) for number, _ in self._states]
@@ -82,19 +132,18 @@ class Branching:
             label is not None and not out for (_, label), out in zip(self._states, self._beyond, strict=True)
         ]
 
-    def decide(self, formula: Expr, some_input: bool) -> Finding:
-        """A normal formula at the first time point, for some input or for all."""
+    def decide(self, formula: Expr, some_input: bool) -> Result:
         prover, inquiry = self._inquiry.prover, self._inquiry
         is_blurred = inquiry.graph.splits and _needs_exact_states(formula)
         if some_input:
             sure = self._arena.step(0, self._value(formula, "sure"), surely=True)
             if for_every_choice(sure, inquiry.graph.world, prover) is not None:
-                return Finding(True)
+                return answer("sat")
             if not is_blurred and not prover.possible(self._arena.step(0, self._value(formula, "most"))):
-                return Finding(False, notes=("No input has such a run.",))
+                return answer("unsat", "No input has such a run.")
             return self._undecided()
         if not prover.possible(self._fails(formula, "sure")):
-            return Finding(True)
+            return answer("unsat")
         claim = self._fails(formula, "most")
         if (model := prover.example(claim)) is None:
             is_universal = not any(map(is_existential, walk(formula)))
@@ -102,16 +151,16 @@ class Branching:
                 inquiry.nothing_found if is_universal and inquiry.nothing_found.limits else self._undecided()
             )
         if is_blurred:
-            return Finding(None, reason="it depends on when a free choice is made")
+            return answer("unknown", reason="it depends on when a free choice is made")
         inner = formula.args[0] if isinstance(formula, Temporal) and formula.op == "AG" else formula
         goal = self._at_points(self._not(self._value(inner, "most")))
         run = inquiry.run(self._arena, model, claim, goal, [number for number, _ in self._states])
-        return Finding(False, run, ("The rule fails where this run stops.",))
+        return answer("sat", "The rule fails where this run stops.", run=run)
 
-    def _undecided(self) -> Finding:
+    def _undecided(self) -> Result:
         limits = self._inquiry.nothing_found.limits
-        return Finding(
-            None, reason=f"it is not settled by {' and '.join(limits)}" if limits else THROUGH_CHOICE
+        return answer(
+            "unknown", reason=f"it is not settled by {' and '.join(limits)}" if limits else THROUGH_CHOICE
         )
 
     def _fails(self, formula: Expr, mode: str) -> Formula:

@@ -6,19 +6,20 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from legos_py.analysis import Result, Ruling, Status
+from legos_py.analysis import Result, Ruling
 from legos_py.dmn.decider import Decider
 from legos_py.dmn.world import World
+from legos_py.logic.folding import negation
 from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import Expr, Op, Temporal, walk
-from legos_py.logic.theory import Statement, Theory
+from legos_py.logic.theory import Statement
 from legos_py.process.assumptions import assumptions_of
-from legos_py.process.branching import Branching, as_linear, is_existential, normal
+from legos_py.process.branching import as_linear, decide, is_about_reaching, is_existential, normal
 from legos_py.process.compiler import compile_net
 from legos_py.process.diagram import Diagram
 from legos_py.process.graph import Graph, Setting, TooLarge, View, explore
 from legos_py.process.linear import Alphabet, NeedsEveryOrder, refute
-from legos_py.process.questions import Finding, Inquiry
+from legos_py.process.questions import Inquiry, answer, limited, up_to
 from legos_py.process.rules import CTL, Rules
 from legos_py.process.soundness import Check
 from legos_py.smt import Backend, Deadline, open_backend
@@ -70,7 +71,7 @@ class Checker:
         self._graphs: dict[tuple[View, int], tuple[tuple[int, ...], Graph]] = {}
 
     def built_in(self, question: Statement, check: Check) -> Result:
-        def ask(backend: Backend) -> Finding:
+        def ask(backend: Backend) -> Result:
             return self._deepen(check.view, lambda inquiry: check.ask(inquiry, self._diagram), backend)
 
         return self._answer(question, ask)
@@ -81,8 +82,8 @@ class Checker:
             self._begin()
         return result
 
-    def _deepen(self, view: View, ask: Callable[[Inquiry], Finding], backend: Backend) -> Finding:
-        finding, setting = None, self._branching if view.branches else self._setting
+    def _deepen(self, view: View, ask: Callable[[Inquiry], Result], backend: Backend) -> Result:
+        result, setting = None, self._branching if view.branches else self._setting
         for rounds, max_states in self._efforts:
             try:
                 version, graph = self._graphs.get((view, rounds), ((), None))
@@ -91,139 +92,115 @@ class Checker:
                     self._graphs[view, rounds] = setting.version(), graph
                 self._used.append(graph)
                 inquiry = Inquiry(graph, backend)
-                finding = ask(inquiry)
-                is_open = finding.holds is None or finding.limits
-                if not is_open or inquiry.nothing_found.rounds is None:
+                result = ask(inquiry)
+                if result.answer in ("sat", "unsat") or inquiry.nothing_found.bound is None:
                     break
+            except NeedsEveryOrder:
+                return self._deepen(view._replace(visible=None), ask, backend)
             except Undecided as error:
-                if finding is None or not (isinstance(error, TooLarge) or finding.holds):
+                if result is None or not (isinstance(error, TooLarge) or result.limits):
                     raise
                 break
-        assert finding is not None
-        return finding
+        assert result is not None
+        return result
 
-    def _rule(self, rule: Statement, backend: Backend) -> Finding:
-        formula = rule.formula
+    def _rule(self, rule: Statement, backend: Backend) -> Result:
+        formula, is_property = rule.formula, rule.kind == "property"
         if any(isinstance(part, Temporal) and part.op in CTL for part in walk(formula)):
-            decide = self._ctl if rule.kind == "property" else self._ctl_for_some_input
-            finding = decide(normal(formula), backend)
-        elif rule.kind == "scenario":
-            finding = self._exists(Op("not", (formula,)), backend)
+            result = (self._ctl if is_property else self._ctl_for_some_input)(normal(formula), backend)
         else:
-            finding = self._linear(formula, backend)
+            result = self._linear(formula if is_property else negation(formula), backend, not is_property)
         match formula:
             case Temporal("always" | "AG", [Op("->", [trigger, _])]) if (
-                finding.holds and rule.kind == "property"
+                is_property and result.answer.endswith("unsat")
             ):
-                finding = finding._replace(vacuous=self._never(formula.op, trigger, backend))
-        return self._with_overlap(finding, Alphabet(formula, self._rules))
+                vacuous = self._never(formula.op, trigger, backend)
+                result = replace(
+                    result, vacuous=vacuous, reason="its trigger never happens" if vacuous else None
+                )
+        return self._with_overlap(result, Alphabet(formula, self._rules))
 
     def _never(self, op: str, trigger: Expr, backend: Backend) -> bool | None:
-        never = Temporal(op, (Op("not", (trigger,)),))
+        never = Temporal(op, (negation(trigger),))
         try:
-            return (self._ctl(normal(never), backend) if op == "AG" else self._linear(never, backend)).holds
+            result = self._ctl(normal(never), backend) if op == "AG" else self._linear(never, backend)
         except Undecided:
             return None
+        return None if result.answer == "unknown" else result.answer != "sat"
 
-    def _with_overlap(self, finding: Finding, alphabet: Alphabet) -> Finding:
+    def _with_overlap(self, result: Result, alphabet: Alphabet) -> Result:
         """Instances run one after another here, so an answer about their order is limited to that."""
         named = set().union(*alphabet.activities.values())
         owners = [o for node, o in self._net.overlapping.items() if node.id in named and node is not o]
         shared = [owner for owner in owners if owners.count(owner) > 1 or alphabet.conditions]
-        if shared and finding.run is None and finding.holds is not None:
-            return finding._replace(limits=(*finding.limits, f"one instance of {shared[0]} at a time"))
-        return finding
+        if shared and result.path is None:
+            return limited(result, [f"one instance of {shared[0]} at a time"])
+        return result
 
-    def _linear(self, formula: Expr, backend: Backend, surely: bool = False) -> Finding:
-        alphabet = Alphabet(formula, self._rules)
+    def _view(self, alphabet: Alphabet) -> View:
         visible = frozenset(t for t in self._net.transitions if t.is_point and alphabet.happening(t.node.id))
-        view = View(tuple(alphabet.conditions.values()), visible)
+        return View(tuple(alphabet.conditions.values()), visible)
 
-        def ask(inquiry: Inquiry) -> Finding:
-            return refute(inquiry, formula, alphabet, backend, surely)
+    def _linear(self, formula: Expr, backend: Backend, surely: bool = False) -> Result:
+        alphabet = Alphabet(formula, self._rules)
+        return self._deepen(
+            self._view(alphabet), lambda inquiry: refute(inquiry, formula, alphabet, backend, surely), backend
+        )
 
-        try:
-            return self._deepen(view, ask, backend)
-        except NeedsEveryOrder:
-            return self._deepen(view._replace(visible=None), ask, backend)
-
-    def _exists(self, opposite: Expr, backend: Backend) -> Finding:
-        finding = self._linear(opposite, backend, surely=True)
-        return finding if finding.holds is None else finding._replace(holds=not finding.holds)
-
-    def _ctl(self, formula: Expr, backend: Backend) -> Finding:
+    def _ctl(self, formula: Expr, backend: Backend) -> Result:
         if linear := as_linear(formula):
             return self._linear(linear, backend)
         if is_existential(formula):
-            return self._ctl_for_some_input(formula, backend)
+            # As a property, it is violated if there is no such run.
+            result = self._ctl_for_some_input(formula, backend)
+            opposite = {"sat": "unsat", "unknown": "unknown"}.get(result.answer, "sat")
+            return limited(replace(result, answer=opposite), ())
         if isinstance(formula, Op) and (
             formula.op == "and" or (formula.op == "or" and all(map(is_existential, formula.args)))
         ):
-            findings = [self._ctl(part, backend) for part in formula.args]
-            decisive = formula.op == "or"
-            settled = [finding for finding in findings if finding.holds is decisive and not finding.limits]
-            open_ = [finding for finding in findings if finding.holds is None or finding.limits]
-            return (settled or sorted(open_, key=lambda f: f.holds is (not decisive)) or findings)[0]
+            results = [self._ctl(part, backend) for part in formula.args]
+            order = ["sat", "unknown", "bounded-unsat", "unsat"][:: 1 if formula.op == "and" else -1]
+            result = min(results, key=lambda result: order.index(result.answer))
+            return limited(result, [limit for r in results if result.limits for limit in r.limits])
         return self._branch(formula, False, backend)
 
-    def _ctl_for_some_input(self, formula: Expr, backend: Backend) -> Finding:
+    def _ctl_for_some_input(self, formula: Expr, backend: Backend) -> Result:
         opposite = as_linear(normal(formula, False))
-        return self._exists(opposite, backend) if opposite else self._branch(formula, True, backend)
+        return self._linear(opposite, backend, True) if opposite else self._branch(formula, True, backend)
 
-    def _branch(self, formula: Expr, some_input: bool, backend: Backend) -> Finding:
+    def _branch(self, formula: Expr, some_input: bool, backend: Backend) -> Result:
         alphabet = Alphabet(formula, self._rules)
-        view = View(tuple(alphabet.conditions.values()), None, branches=True)
-        return self._deepen(
-            view, lambda inquiry: Branching(inquiry, alphabet).decide(formula, some_input), backend
-        )
+        view = self._view(alphabet)._replace(branches=True)
+        if not is_about_reaching(formula, alphabet):
+            view = view._replace(visible=None)
+        return self._deepen(view, lambda inquiry: decide(inquiry, formula, alphabet, some_input), backend)
 
-    def _answer(self, question: Statement, ask: Callable[[Backend], Finding]) -> Result:
+    def _answer(self, question: Statement, ask: Callable[[Backend], Result]) -> Result:
         started, self._used = time.perf_counter(), []
         with open_backend(deadline=Deadline(self._timeout)) as backend:
             try:
-                finding = ask(backend)
+                result = ask(backend)
             except Undecided as error:
-                finding = Finding(None, reason=str(error))
-        result = _result(question, finding, assumptions_of(self._used))
+                result = answer("unknown", reason=str(error))
+        result = _worded(question, result, assumptions_of(self._used))
         return replace(result, seconds=time.perf_counter() - started, smt_seconds=backend.seconds)
 
 
 def interrupted(question: Statement) -> Result:
-    return _result(question, Finding(None, reason="interrupted"), [])
+    return _worded(question, answer("unknown", reason="interrupted"), [])
 
 
-def _result(question: Statement, finding: Finding, assumptions: list[str]) -> Result:
-    is_property = question.kind == "property"
-    within = f"up to {' and '.join(finding.limits)}"
-    if finding.limits and finding.holds is not is_property:
-        finding = Finding(None, reason=f"no run with {within} shows that it holds")
-    answer = "unknown" if finding.holds is None else "sat" if finding.holds != is_property else "unsat"
-    ruling = None
-    if finding.limits:
-        answer, word = "bounded-unsat", "holds only vacuously" if finding.vacuous else "holds"
-        is_fine = is_property and not finding.vacuous
-        ruling = Ruling(
-            f"{word if is_property else 'impossible'} {within}", Status.OK if is_fine else Status.FAILED
-        )
-    return Result(
-        question.name,
-        question.kind,
-        answer,
-        Theory({}),
-        question.prose,
-        bound=finding.rounds,
-        vacuous=finding.vacuous,
-        reason=finding.reason or ("its trigger never happens" if finding.vacuous else None),
+def _worded(question: Statement, result: Result, assumptions: list[str]) -> Result:
+    result = replace(
+        result,
+        name=question.name,
+        kind=question.kind,
+        prose=question.prose,
         span=question.span,
-        ruling=ruling,
-        notes=(*finding.notes, *(f"Assumption: {assumption}." for assumption in assumptions)),
-        extra={
-            "inputs": None,
-            "fired": None,
-            "path": None,
-            **(finding.run.to_json() if finding.run else {}),
-            "elements": [node.id for node in finding.elements],
-            "assumptions": assumptions,
-        },
-        listing=finding.run.listing() if finding.run else None,
+        notes=(*result.notes, *(f"Assumption: {assumption}." for assumption in assumptions)),
+        extra={**result.extra, "assumptions": assumptions},
     )
+    if not result.limits:
+        return result
+    verdict = f"{replace(result, answer='unsat').verdict} {up_to(result.limits)}"
+    return replace(result, ruling=Ruling(verdict, result.status))

@@ -90,8 +90,9 @@ def product(
     start: Hashable,
     advance: Callable[[Any, Edge], list[tuple[Formula, Hashable]]],
     deadline: Deadline,
+    options: Callable[[int, Any], Sequence[Move]] | None = None,
 ) -> tuple[list[tuple[int, Any]], list[list[Move]]]:
-    """The graph with a memory that each edge changes."""
+    """The graph with a memory that each edge changes. `options` replaces the moves of a state."""
     terms = graph.world.terms
     states: list[tuple[int, Any]] = [(0, start)]
     numbers = {states[0]: 0}
@@ -101,7 +102,7 @@ def product(
         if len(states) > _MAX_PRODUCT:
             raise TooLarge(f"the model with the rule has over {_MAX_PRODUCT:,} states")
         moves.append([])
-        for move in graph.moves[state]:
+        for move in options(state, memory) if options else graph.moves[state]:
             edges = []
             for edge in move.edges:
                 for condition, after in (

@@ -130,7 +130,8 @@ class Graph:
         writers = {t for t in self._net.transitions if not self.observed.isdisjoint(t.assigns | t.blurs)}
         # What is written between time points shows at the next one, whichever branch that is on.
         if view.visible is not None and all(transition.is_point for transition in writers):
-            self._reduction = Reduction(self._net, view.visible | writers, relevant, view.counts_tokens)
+            visible = view.visible | writers
+            self._reduction = Reduction(self._net, visible, relevant, view.counts_tokens, view.branches)
         self.states = [State(())]
         self.moves: list[list[Move]] = [[]]
         self.splits = False  # some state stands for values that lead different ways
@@ -287,6 +288,32 @@ class Graph:
     def is_beyond(self, number: int) -> bool:
         return self.states[number].stop not in ("", HALT)
 
+    @property
+    def is_reduced(self) -> bool:
+        return bool(self._skipped)
+
+    def lost_points(self) -> set[int]:
+        """The states in which, in another order, an invisible time point may have been the latest."""
+        assert self._reduction is not None
+        visible, overtaken = self._reduction.visible, set[Transition]()
+        for number, skipped in self._skipped.items():
+            marking = self.states[number].marking
+            if any(t.is_point and t not in skipped for t in self._net.enabled(marking)):
+                self._deadline.remaining()
+                overtaken |= self._reduction.possible_from(skipped, marking)
+        edges = [[edge for move in moves for edge in move.edges] for moves in self.moves]
+        causes = {t for t in self._net.transitions if t.is_point and (t in overtaken or t not in visible)}
+        found = {edge.target for leaving in edges for edge in leaving if edge.cause in causes}
+        pending = list(found)
+        while pending:
+            for edge in edges[pending.pop()]:
+                # A visible transition that fails is no time point.
+                is_named = edge.cause in visible and not (edge.outcome and edge.outcome.failure)
+                if not is_named and edge.target not in found:
+                    found.add(edge.target)
+                    pending.append(edge.target)
+        return found
+
     def _neglected(self) -> list[int]:
         """Reduced states from which the skipped transitions might be put off for ever."""
         if not self._skipped:
@@ -300,7 +327,8 @@ class Graph:
 
         def escapes(move: Move) -> bool:
             is_sure = move.can is True and all(safe[edge.target] for edge in move.edges)
-            return is_sure or any(edge.guard is True and safe[edge.target] for edge in move.edges)
+            by_choice = any(edge.guard is True and safe[edge.target] for edge in move.edges)
+            return is_sure or (by_choice and not self.view.branches)
 
         pending = list(self._skipped)
         while pending:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
+from legos_py.analysis import Result
 from legos_py.evaluate import Evaluator
 from legos_py.logic.definitions import Formula
 from legos_py.logic.source import Undecided
@@ -18,7 +19,7 @@ from legos_py.logic.trace import Event, TimePoint
 from legos_py.process.automaton import Automaton, Memory
 from legos_py.process.fixpoint import for_every_choice, product
 from legos_py.process.graph import BEGIN, HALT, Edge
-from legos_py.process.questions import Finding, Inquiry
+from legos_py.process.questions import Inquiry, answer
 from legos_py.process.rules import Rules
 from legos_py.process.runs import Run
 from legos_py.smt import Backend
@@ -27,7 +28,7 @@ THROUGH_CHOICE = "the run that it asks for needs a free choice to go the right w
 
 
 class NeedsEveryOrder(Exception):
-    """The rule can tell that an activity which it does not name has happened."""
+    """The rule can tell in which order the activities that it does not name happen."""
 
 
 class Alphabet:
@@ -50,8 +51,8 @@ class Alphabet:
         return self.happening(edge.cause.node.id)
 
 
-def refute(inquiry: Inquiry, formula: Expr, alphabet: Alphabet, backend: Backend, surely: bool) -> Finding:
-    """Does every run meet the formula? With `surely`, no free choice may help to refute it."""
+def refute(inquiry: Inquiry, formula: Expr, alphabet: Alphabet, backend: Backend, surely: bool) -> Result:
+    """Does some run break the formula? With `surely`, no free choice may help it to."""
     graph, terms, automaton = inquiry.graph, inquiry.terms, Automaton(formula)
 
     def advance(memory: Memory, edge: Edge) -> list[tuple[Formula, Hashable]]:
@@ -88,7 +89,7 @@ def refute(inquiry: Inquiry, formula: Expr, alphabet: Alphabet, backend: Backend
         if (
             inputs := for_every_choice(arena.until(lost, surely=True)[0], graph.world, inquiry.prover)
         ) is None:
-            return Finding(None, reason=THROUGH_CHOICE)
+            return answer("unknown", reason=THROUGH_CHOICE)
         pinned = [terms.compare("=", symbol, value) for symbol, value in inputs.items()]
         claim = terms.all([claim, *pinned])
     complete = terms.both(claim, arena.until(ended)[0])
@@ -100,7 +101,7 @@ def refute(inquiry: Inquiry, formula: Expr, alphabet: Alphabet, backend: Backend
     if _meets(run, formula, alphabet, backend):
         raise Undecided("the run that was found does not have that effect when it is replayed")
     notes = () if is_complete else ("The run is shown up to where its outcome is settled; it does not end.",)
-    return Finding(False, run, notes)
+    return answer("sat", *notes, run=run)
 
 
 def _meets(run: Run, formula: Expr, alphabet: Alphabet, backend: Backend) -> bool:

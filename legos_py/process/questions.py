@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
+from legos_py.analysis import Result
 from legos_py.analysis.prover import Example, Prover
 from legos_py.logic.definitions import Formula
+from legos_py.logic.theory import Theory
 from legos_py.process.diagram import Node
 from legos_py.process.fixpoint import Arena
 from legos_py.process.graph import MAX_TOKENS, Graph, Move
@@ -15,17 +17,32 @@ from legos_py.process.runs import Run, concrete_run
 from legos_py.smt import Backend
 
 
-class Finding(NamedTuple):
-    """`holds` is None if that is undecided. `limits` say which runs were left out."""
+def answer(
+    word: str,
+    *notes: str,
+    run: Run | None = None,
+    elements: Iterable[Node] = (),
+    reason: str | None = None,
+) -> Result:
+    """Whether the run that was looked for exists; `elements` are at fault. The checker adds the question."""
+    evidence = run.to_json() if run else {"inputs": None, "fired": None, "path": None}
+    extra = {**evidence, "elements": [node.id for node in elements], "limits": []}
+    listing = run.listing() if run else None
+    return Result("", "property", word, Theory({}), reason=reason, notes=notes, extra=extra, listing=listing)
 
-    holds: bool | None
-    run: Run | None = None
-    notes: tuple[str, ...] = ()
-    elements: tuple[Node, ...] = ()  # where the fault is
-    reason: str | None = None
-    limits: tuple[str, ...] = ()
-    rounds: int | None = None
-    vacuous: bool | None = False
+
+def limited(result: Result, limits: Iterable[str]) -> Result:
+    """The result of a search that left out the runs beyond these limits."""
+    limits = list(dict.fromkeys([*result.limits, *limits]))
+    if not limits or result.answer == "unknown":
+        return result
+    if result.answer == "sat":
+        return answer("unknown", reason=f"no run with {up_to(limits)} shows that it holds")
+    return replace(result, answer="bounded-unsat", extra={**result.extra, "limits": limits})
+
+
+def up_to(limits: Iterable[str]) -> str:
+    return f"up to {' and '.join(limits)}"
 
 
 class Inquiry:
@@ -46,7 +63,7 @@ class Inquiry:
         return self.plain.reversed().until([number == 0 for number in range(len(self.graph.states))])
 
     @cached_property
-    def nothing_found(self) -> Finding:
+    def nothing_found(self) -> Result:
         """The answer to give if no run in the graph is at fault."""
         graph = self.graph
         met = [
@@ -60,9 +77,7 @@ class Inquiry:
             "tokens": f"{MAX_TOKENS} tokens or messages in one place",
             "instances": "one instance of a process or sub-process at a time",
         }
-        return Finding(
-            True, limits=tuple(dict.fromkeys(texts[graph.states[n].stop] for n in met)), rounds=rounds
-        )
+        return limited(replace(answer("unsat"), bound=rounds), [texts[graph.states[n].stop] for n in met])
 
     def run(
         self,

@@ -11,9 +11,17 @@ from legos_py.process.net import Marking, Net, Transition
 
 class Reduction:
     def __init__(
-        self, net: Net, visible: Collection[Transition], relevant: frozenset[str], counts: bool
+        self,
+        net: Net,
+        visible: Collection[Transition],
+        relevant: frozenset[str],
+        counts: bool,
+        branches: bool,
     ) -> None:
-        """The order of `visible` transitions is kept; with `counts`, so is each place's peak of tokens."""
+        """The order of `visible` transitions is kept; with `counts`, so is each place's peak of tokens.
+
+        With `branches`, only invisible transitions go ahead of others, and one of them is sure to fire.
+        """
 
         def index(keys: Callable[[Transition], Iterable[Any]]) -> dict[Any, set[Transition]]:
             found: dict[Any, set[Transition]] = defaultdict(set)
@@ -22,7 +30,8 @@ class Reduction:
                     found[key].add(transition)
             return found
 
-        self._visible, self._relevant, self._counts = frozenset(visible), relevant, counts
+        self.visible, self._relevant = frozenset(visible), relevant
+        self._transitions, self._counts, self._branches = net.transitions, counts, branches
         self._adders = index(lambda t: t.produces)
         self._removers = index(lambda t: {*t.take, *t.clear, *t.join})
         self._needers = index(_needs)
@@ -42,13 +51,26 @@ class Reduction:
         best = enabled = [t for t in enabled if t not in leaving]
         marked, is_enabled = frozenset(marking), set(enabled)
         # Transitions that take a token go first, which drains a place before more is put on it.
-        for seed in sorted(enabled, key=lambda t: (t in self._visible, not t.take)):
+        for seed in sorted(enabled, key=lambda t: (t in self.visible, not t.take)):
             if len(best) == 1:
                 break
-            if not seed.may_wait and not seed.is_beyond:
+            if not (seed.may_wait or seed.is_beyond or (self._branches and seed.is_free)):
                 members = self._close(seed, marked, is_enabled, len(best))
-                best = [t for t in enabled if t in members] if members else best
+                if members and not (self._branches and members & is_enabled & self.visible):
+                    best = [t for t in enabled if t in members]
         return best + leaving
+
+    def possible_from(self, enabled: Iterable[Transition], marking: Marking) -> set[Transition]:
+        """What may fire as long as, of the transitions that are enabled now, only these do."""
+        self._full, marked, found = frozenset(), frozenset(marking), set(enabled)
+        waiting = {t: needs for t in self._transitions if (needs := self._enablers(t, marked))}
+        while True:
+            before = len(found)
+            for transition, needs in waiting.items():
+                if transition not in found and not any(map(found.isdisjoint, needs)):
+                    found.add(transition)
+            if len(found) == before:
+                return found
 
     def _overfills(self, t: Transition) -> frozenset[int]:
         is_sure = t.failed < 0 and (
@@ -107,7 +129,7 @@ class Reduction:
                 self._assigners, t.reads | assigns | blurs
             )
             found |= _union(self._blurrers, t.reads | assigns)
-            self._conflicts[t] = found | self._visible if t in self._visible else found
+            self._conflicts[t] = found | self.visible if t in self.visible else found
         return self._conflicts[t]
 
 

@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
+from legos_py.analysis import Result
 from legos_py.logic.definitions import Formula
 from legos_py.logic.source import InternalError, Undecided
 from legos_py.process.diagram import ACTIVITIES, Diagram, Node
 from legos_py.process.graph import HALT, View, crowded
 from legos_py.process.net import Marking
-from legos_py.process.questions import Finding, Inquiry
+from legos_py.process.questions import Inquiry, answer, up_to
+from legos_py.process.runs import Run
 from legos_py.process.steps import NO_EXIT, NO_ROW
 
 _Key = TypeVar("_Key")
@@ -20,7 +22,7 @@ _REMEMBERED = 8
 
 class Check(NamedTuple):
     prose: str
-    ask: Callable[[Inquiry, Diagram], Finding]
+    ask: Callable[[Inquiry, Diagram], Result]
     view: View = View()
 
 
@@ -40,52 +42,57 @@ def _ends(inquiry: Inquiry) -> list[int]:
     return [n for n, moves in enumerate(graph.moves) if not moves and not graph.is_beyond(n)]
 
 
-def _search(inquiry: Inquiry, suspects: Iterable[tuple[int, Formula, list[Node]]], sentence: str) -> Finding:
+def _search(
+    inquiry: Inquiry,
+    suspects: Iterable[tuple[int, Formula, list[Node]]],
+    sentence: str,
+    confirms: Callable[[Run], bool] = lambda _: True,
+) -> Result:
     """Suspects are states, each with the condition under which it is at fault, and the elements to blame."""
     terms = inquiry.terms
     groups: dict[tuple[Node, ...], dict[int, Formula]] = defaultdict(dict)
     for state, condition, nodes in suspects:
         groups[tuple(nodes)][state] = condition
-    found: list[Finding] = []
-    doubt = None
+    runs: list[Run] = []
+    elements: list[Node] = []
+    shown, doubt = 0, None
     for blamed, states in groups.items():
-        if found and {node for finding in found for node in finding.elements}.issuperset(blamed):
+        if runs and set(blamed) <= set(elements):
             continue
         claim = terms.any([terms.both(inquiry.reached[state], when) for state, when in states.items()])
         if (model := inquiry.prover.example(claim)) is not None:
             goal = [states.get(state, False) for state in range(len(inquiry.reached))]
             try:
-                found.append(Finding(False, inquiry.run(inquiry.plain, model, claim, goal), elements=blamed))
+                runs.append(inquiry.run(inquiry.plain, model, claim, goal))
             except Undecided as error:
                 inquiry.deadline.remaining()
-                doubt = Finding(None, reason=str(error))
-    if not found:
+                doubt = answer("unknown", reason=str(error))
+            else:
+                elements += [node for node in blamed if node not in elements]
+                shown = shown or len(elements)
+    if not runs:
         return doubt or inquiry.nothing_found
-    elements = tuple(dict.fromkeys(node for finding in found for node in finding.elements))
-    others = elements[len(found[0].elements) :]
-    notes = [
-        sentence.format(_listed(found[0].elements)),
-        *[f"Other runs do so at {_listed(others)}."] * bool(others),
-    ]
-    return found[0]._replace(notes=tuple(notes), elements=elements)
+    if not confirms(runs[0]):
+        raise InternalError("the replay of a run does not have the fault")
+    others = [f"Other runs do so at {_listed(elements[shown:])}."] if elements[shown:] else []
+    return answer("sat", sentence.format(_listed(elements[:shown])), *others, run=runs[0], elements=elements)
 
 
-def _deadlock(inquiry: Inquiry, diagram: Diagram) -> Finding:
+def _deadlock(inquiry: Inquiry, diagram: Diagram) -> Result:
+    def is_stuck(run: Run) -> bool:
+        return all(transition.may_wait for transition in inquiry.graph.setting.net.enabled(run.marking))
+
     markings = [(number, inquiry.graph.states[number].marking) for number in _ends(inquiry)]
     suspects = [
         (number, True, _at(inquiry, marking, "waiting") or _at(inquiry, marking, "active"))
         for number, marking in markings
         if _at(inquiry, marking, "waiting", "active") and not _at(inquiry, marking, "failed")
     ]
-    finding = _search(inquiry, suspects, "The run waits for ever at {}.")
-    enabled = inquiry.graph.setting.net.enabled(finding.run.marking) if finding.run else []
-    if not all(transition.may_wait for transition in enabled):
-        raise InternalError("the replay of a deadlock can go on")
-    return finding
+    return _search(inquiry, suspects, "The run waits for ever at {}.", is_stuck)
 
 
-def _failure(why: str, sentence: str) -> Callable[[Inquiry, Diagram], Finding]:
-    def ask(inquiry: Inquiry, diagram: Diagram) -> Finding:
+def _failure(why: str, sentence: str) -> Callable[[Inquiry, Diagram], Result]:
+    def ask(inquiry: Inquiry, diagram: Diagram) -> Result:
         suspects = [
             (edge.target, True, [edge.cause.node])
             for edges in inquiry.plain.edges
@@ -111,15 +118,15 @@ def _never(inquiry: Inquiry, conditions: dict[_Key, list[Formula]]) -> list[_Key
     return never
 
 
-def _unreached(inquiry: Inquiry, names: list[str], nodes: list[Node], sentence: str) -> Finding:
+def _unreached(inquiry: Inquiry, names: list[str], nodes: list[Node], sentence: str) -> Result:
     if not names:
-        return Finding(True)
+        return answer("unsat")
     if limits := inquiry.nothing_found.limits:
-        return Finding(None, reason=f"no run with up to {' and '.join(limits)} gets to {_listed(names)}")
-    return Finding(False, notes=(sentence.format(_listed(names)),), elements=tuple(nodes))
+        return answer("unknown", reason=f"no run with {up_to(limits)} gets to {_listed(names)}")
+    return answer("sat", sentence.format(_listed(names)), elements=nodes)
 
 
-def _dead_activities(inquiry: Inquiry, diagram: Diagram) -> Finding:
+def _dead_activities(inquiry: Inquiry, diagram: Diagram) -> Result:
     conditions: dict[Node, list[Formula]] = {n: [] for n in diagram.nodes.values() if n.kind in ACTIVITIES}
     places = inquiry.graph.setting.net.places
     for source, edges in enumerate(inquiry.plain.edges):
@@ -135,7 +142,7 @@ def _dead_activities(inquiry: Inquiry, diagram: Diagram) -> Finding:
     return _unreached(inquiry, list(map(str, dead)), dead, "No run executes {}.")
 
 
-def _dead_flows(inquiry: Inquiry, diagram: Diagram) -> Finding:
+def _dead_flows(inquiry: Inquiry, diagram: Diagram) -> Result:
     flows = {flow.id: flow for flow in diagram.flows if flow.condition or flow.is_default}
     conditions: dict[str, list[Formula]] = {key: [] for key in flows}
     for source, edges in enumerate(inquiry.plain.edges):
@@ -148,7 +155,7 @@ def _dead_flows(inquiry: Inquiry, diagram: Diagram) -> Finding:
     return _unreached(inquiry, names, [diagram.nodes[flow.source] for flow in dead], "No run takes {}.")
 
 
-def _livelock(inquiry: Inquiry, diagram: Diagram) -> Finding:
+def _livelock(inquiry: Inquiry, diagram: Diagram) -> Result:
     ends = inquiry.plain.until([not moves for moves in inquiry.graph.moves])
     states = inquiry.graph.states
     suspects: list[tuple[int, Formula, list[Node]]] = [
@@ -159,12 +166,12 @@ def _livelock(inquiry: Inquiry, diagram: Diagram) -> Finding:
     return _search(inquiry, suspects, "From here on the run goes round for ever.")
 
 
-def _two_tokens(inquiry: Inquiry, diagram: Diagram) -> Finding:
+def _two_tokens(inquiry: Inquiry, diagram: Diagram) -> Result:
     twice = [(n, _at(inquiry, crowded(s.marking, 2), "waiting")) for n, s in enumerate(inquiry.graph.states)]
     return _search(inquiry, [(n, True, nodes) for n, nodes in twice if nodes], "Two tokens arrive at {}.")
 
 
-def _lost_messages(inquiry: Inquiry, diagram: Diagram) -> Finding:
+def _lost_messages(inquiry: Inquiry, diagram: Diagram) -> Result:
     left = [(n, _at(inquiry, inquiry.graph.states[n].marking, "message")) for n in _ends(inquiry)]
     return _search(
         inquiry, [(n, True, nodes) for n, nodes in left if nodes], "A message for {} is never read."

@@ -51,6 +51,7 @@ class Stepper:
         self._world.origin, self._world.place = origin, f"in {transition.node}, "
         self._transition, self._store, self._locals = transition, dict(store), dict[str, Value]()
         self._keys = self._net.keys[transition.space]
+        self._before = store
         firings = self.decider.firings = []
         self._clashes: list[Formula] = []
         terms, does = self._terms, transition.behaviour
@@ -79,7 +80,8 @@ class Stepper:
         return [outcome for outcome in outcomes if outcome.guard is not False], firings
 
     def _failure(self, guard: Formula, marking: Marking, why: str) -> Outcome:
-        return Outcome(guard, self._move(marking, [self._transition.failed]), self._store, (why,), (), why)
+        """The element does not complete, so it writes nothing."""
+        return Outcome(guard, self._move(marking, [self._transition.failed]), self._before, (why,), (), why)
 
     def _move(self, marking: Marking, put: list[int]) -> Marking:
         transition, tokens = self._transition, list(marking)
