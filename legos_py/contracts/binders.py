@@ -7,7 +7,19 @@ from dataclasses import replace
 from itertools import count
 
 from legos_py.logic.folding import opposite
-from legos_py.logic.syntax import Aggregate, Expr, Field, Op, Quantifier, map_children, walk
+from legos_py.logic.syntax import (
+    Aggregate,
+    Expr,
+    Field,
+    Op,
+    Quantifier,
+    free_names,
+    map_children,
+    operands,
+    walk,
+)
+
+Binder = Quantifier | Aggregate
 
 
 def as_existential(expr: Expr) -> Quantifier | None:
@@ -42,5 +54,16 @@ def reads(expr: Expr, field: str) -> bool:
     return any(isinstance(part, Field) and part.name == field for part in walk(expr))
 
 
-def binders(expr: Expr) -> list[Quantifier | Aggregate]:
+def binders(expr: Expr) -> list[Binder]:
     return [part for part in walk(expr) if isinstance(part, Quantifier | Aggregate)]
+
+
+def keys_of(binder: Binder) -> dict[Expr, Expr]:
+    """Terms of the bound effect alone, each with what it must equal for the effect to make a difference."""
+    keys = {}
+    for part in operands("and", opposite(binder.body) if binder.op == "forall" else binder.body):
+        if isinstance(part, Op) and part.op == "=":
+            for key, wanted in (part.args, part.args[::-1]):
+                if free_names(key) == {binder.name} and binder.name not in free_names(wanted):
+                    keys[key] = wanted
+    return keys

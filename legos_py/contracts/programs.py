@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import Any
 
 from legos_py.analysis import Options
@@ -14,7 +14,7 @@ from legos_py.contracts.calls import Call, EffectType, as_call, describe, effect
 from legos_py.contracts.capture import explore, refuse
 from legos_py.contracts.questions import Answer
 from legos_py.contracts.terms import as_text, joined, term, tree, truth
-from legos_py.contracts.unfold import Fact, unfold
+from legos_py.contracts.unfold import Fact, compared, unfold
 from legos_py.logic.folding import all_of, implication, operation, opposite, quantified, within
 from legos_py.logic.sorts import NAT, Sort, Value
 from legos_py.logic.source import InputError, InternalError
@@ -84,10 +84,19 @@ def _facts(calls: Sequence[Call], contract: Agreement) -> tuple[list[Fact], Expr
         values = {name: _argument(name, sort, tree(args[name])) for name, sort in sorts.items()}
         facts.append(Fact(call.name, values, truth(tree(call.condition))))
         fits += [implication(facts[-1].condition, _in_range(values[name], sorts[name])) for name in sorts]
-    for a, b in combinations(facts if is_timed else (), 2):
-        in_order = operation("<=", a.values[STAMP], b.values[STAMP])
-        fits.append(implication(all_of([a.condition, b.condition]), in_order))
-    return facts, all_of(fits)
+    return facts, all_of([*fits, *(_in_order(facts) if is_timed else ())])
+
+
+def _in_order(facts: Sequence[Fact]) -> Iterator[Expr]:
+    if all(compared("<=", a.values[STAMP], b.values[STAMP]) == TRUE for a, b in pairwise(facts)):
+        return
+    rivals: list[Fact] = []  # the calls that may be the latest so far
+    for b in facts:
+        for a in rivals:
+            yield implication(
+                all_of([a.condition, b.condition]), compared("<=", a.values[STAMP], b.values[STAMP])
+            )
+        rivals = [b] if b.condition == TRUE else [*rivals, b]
 
 
 def _in_range(value: Expr, sort: Sort) -> Expr:

@@ -22,13 +22,13 @@ from legos_py.logic.syntax import (
     Quantifier,
     Temporal,
     Var,
+    children,
     conjunction,
     constant,
     disjunction,
     map_children,
     operands,
     sort_of,
-    walk,
 )
 
 OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
@@ -66,15 +66,18 @@ def opposite(formula: Expr) -> Expr:
             return (disjunction if op == "and" else conjunction)(map(opposite, args))
         case Op("->", (given, then)):
             return both(given, opposite(then))
-        case Op(op, args) if op in OPPOSITE and not any(map(_can_be_undefined, walk(formula))):
+        case Op(op, args) if op in OPPOSITE and all(map(_is_defined, args)):
             return Op(OPPOSITE[op], args)
     return negation(formula)
 
 
-def _can_be_undefined(term: Expr) -> bool:
-    if isinstance(term, Op) and term.op in _DIVISIONS:
-        return not (isinstance(term.args[1], Const) and term.args[1].value)
-    return isinstance(term, Aggregate) and term.op != "sum"
+def _is_defined(term: Expr) -> bool:
+    match term:
+        case Aggregate("min" | "max"):
+            return False
+        case Op(op, (_, divisor)) if op in _DIVISIONS and not (isinstance(divisor, Const) and divisor.value):
+            return False
+    return all(map(_is_defined, children(term)))
 
 
 def implication(given: Expr, then: Expr) -> Expr:
