@@ -228,7 +228,7 @@ class Normaliser:
     def _objects(self, binder: Quantifier | Aggregate, body: Node) -> tuple[list[str], Node]:
         assert isinstance(binder.domain, str)
         columns = self.columns(binder.name, binder.domain)
-        limits = tuple(_limits(point_of(binder.name), body, body.free))
+        limits = tuple(limits_of(point_of(binder.name), body, body.free))
         occurs = Node("occurs", columns, Range(binder.domain, limits))
         occurs.free |= {limit.anchor for limit in limits if limit.anchor is not None}
         return [column.data for column in columns], junction("and", [occurs, body])
@@ -324,13 +324,13 @@ def sometime(op: str, operand: Node, interval: Any) -> Node:
     return exists([n for n in names if n in shared], junction("and", [Node(op, (rest,), interval), *outside]))
 
 
-def _limits(point: str, body: Node, outer: Names) -> Iterator[Limit]:
+def limits_of(point: str, body: Node, outer: Names) -> Iterator[Limit]:
     """What the comparisons that `body` implies say about where in time an object lies."""
     for part in parts("and", body):
         if point not in part.free:
             continue
         if part.op == "exists":
-            yield from _limits(point, part.args[0], outer)
+            yield from limits_of(point, part.args[0], outer)
             continue
         comparison = part.args[0] if part.op == "not" else part
         if comparison.op != "compare" or comparison.data not in _MIRRORED:

@@ -8,20 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from legos_py.evaluate import temporal, terms
-from legos_py.evaluate.nodes import NOTHING, Names, Node, parts
+from legos_py.evaluate.nodes import NOTHING, Names, Node, exists, parts
 from legos_py.evaluate.store import Environment, Function, History, Row, Store, picker
-from legos_py.logic.theory import EventType
-from legos_py.smt import Backend
+
+if TYPE_CHECKING:
+    from legos_py.evaluate.shortcuts import Shortcuts
+    from legos_py.logic.theory import EventType
+    from legos_py.smt import Backend
 
 Source = tuple[Sequence[str], Function]  # variables, and their rows of values, each row once
 Step = Callable[[Function], Function]  # runs what follows for each solution, until that returns True
 
 _TEMPORAL = frozenset({"prev", "next", "once", "eventually", "since", "until"})
 # Sources that usually give few rows come first.
-_RANK = {"compare": 0, "atom": 1, "occurs": 2, "group": 5} | dict.fromkeys(_TEMPORAL, 4)
+_RANK = {"atom": 1, "occurs": 2, "group": 5, "compare": 5, "not": 5} | dict.fromkeys(_TEMPORAL, 4)
 _SHORT_TRACE = 100
 _UNIT: tuple[Row] = ((),)
 
@@ -39,8 +42,15 @@ class Planner:
         self.histories: dict[tuple[Node, Node], History] = {}  # by operator and operand
         self.scanned: set[Node] = set()  # operators that read their whole window from the store
         self.seen: dict[str, dict[Any, None]] = {}  # for some kinds of sort, all values in the trace
+        self.breaches: dict[History, History] = {}  # what ends a `since`, and what begins it
+        self.rewritten: dict[Node, Node] = {}  # what is tested in a node's place
         self._noted = 0
         self._is_lazy = 0 < store.end < _SHORT_TRACE
+        self.shortcuts: Shortcuts | None = None
+        if not self._is_lazy:
+            from legos_py.evaluate import shortcuts
+
+            self.shortcuts = shortcuts.Shortcuts(self)
         self._memories: list[dict[Any, Any]] = []
         self._tests: dict[Node, Function] = {}
         self._sources: dict[tuple[Node, Names], Source] = {}
@@ -57,8 +67,10 @@ class Planner:
 
     def _is_finite(self, node: Node, bound: Names) -> bool:
         match node.op:
-            case "compare":
-                return terms.assignment(node, bound) is not None
+            case "compare" if terms.assignment(node, bound):
+                return True
+            case "compare" | "not":
+                return self.shortcuts is not None and self.shortcuts.lists(node, bound)
             case "occurs":
                 return all(limit.anchor is None or limit.anchor in bound for limit in node.data.limits)
             case "or":
@@ -82,6 +94,8 @@ class Planner:
                 rank = 6  # after whatever might rule out a zero divisor
             elif is_test:
                 rank = -2 if part.op in ("compare", "member") else -1
+            elif part.op == "compare" and terms.assignment(part, bound):
+                rank = 0
             else:
                 rank = _RANK.get(part.op, 3)
             if rank < best_rank and (is_test or self.is_finite(part, bound)):
@@ -92,8 +106,10 @@ class Planner:
             pending.remove(best)
         return best
 
-    def _step(self, part: Node, bound: Names) -> Step:
+    def _step(self, part: Node, bound: Names, pending: Sequence[Node]) -> Step:
         if not part.free <= bound:
+            if part.op == "group":
+                return loop(*terms.groups(self, part, bound, pending))
             return loop(*self.source(part, bound))
         if part.op == "not":
             fails = self.test(part.args[0])
@@ -118,7 +134,7 @@ class Planner:
         """Takes out all conjuncts that can run, and says what they bind."""
         steps = []
         while (part := self._next(pending, bound)) is not None:
-            steps.append(self._step(part, bound))
+            steps.append(self._step(part, bound, pending))
             bound |= part.free
         return steps, bound
 
@@ -132,7 +148,7 @@ class Planner:
         pending = terms.gathered("and", conjuncts, bound)
         steps = []
         while (part := self._next(pending, bound)) is not None:
-            steps.append(self._step(part, bound))
+            steps.append(self._step(part, bound, pending))
             bound |= part.free
             if self._is_lazy and pending and part.op in ("atom", "occurs"):
                 return chain(steps, self._later(partial(self.search, pending, bound, wanted, then, first)))
@@ -160,7 +176,14 @@ class Planner:
                 first, *others = sorted(terms.gathered(node.op, node.args, node.free), key=_is_costly)
                 later = [self._later(partial(self.test, arg)) for arg in others]
                 return _junction(node.op, [self.test(first), *later])
+            case "exists" if self.shortcuts and node.args[0].op in ("once", "eventually"):
+                # Its history then has no row for each witness.
+                window = node.args[0]
+                self.rewritten[node] = Node(window.op, (exists(node.data, window.args[0]),), window.data)
+                return self.test(self.rewritten[node])
             case "exists":
+                if quick := self.shortcuts and self.shortcuts.over_objects(node):
+                    return quick
                 conjuncts = parts("and", node.args[0])
                 found = self.search(conjuncts, node.free, (), succeed)
                 return self.remembered(node.free, found) if conjuncts[0].op != "atom" else found
@@ -192,10 +215,11 @@ class Planner:
         match node.op:
             case "atom":
                 return self._atom(node, bound)
-            case "compare":
-                name, term = terms.assignment(node, bound) or ("", node)
-                value = self.test(term)
-                return (name,), lambda i, env: () if (v := value(i, env)) is None else ((v,),)
+            case "compare" if assigned := terms.assignment(node, bound):
+                value = self.test(assigned[1])
+                return assigned[:1], lambda i, env: () if (v := value(i, env)) is None else ((v,),)
+            case "compare" | "not" if self.shortcuts:
+                return self.shortcuts.compared(node, bound)
             case "at":
                 point, (names, rows) = self.test(node.args[0]), self.source(node.args[1], bound)
                 return names, lambda i, env: rows(point(i, env), env)
@@ -240,12 +264,20 @@ class Planner:
         new, key = picker(list(first.values())), picker(given)
         wanted = terms.row(self, [node.args[column] for column in given])
 
+        indexed: dict[int, dict[Row, list[Row]]] = {}  # by time point, and by the values that are given
+        self._memories.append(indexed)
+
         def rows(i: int, env: Environment) -> Collection[Row]:
             if i not in table:
                 return ()
-            values = wanted(env)
-            found = [row for row in table[i] if key(row) == values]
-            return [new(row) for row in found if not repeats or all(row[a] == row[b] for a, b in repeats)]
+            if i not in indexed:
+                if len(indexed) > _SHORT_TRACE:
+                    indexed.clear()
+                indexed[i] = {}
+                for row in table[i]:
+                    if not repeats or all(row[a] == row[b] for a, b in repeats):
+                        indexed[i].setdefault(key(row), []).append(new(row))
+            return indexed[i].get(wanted(env), ())
 
         return list(first), rows
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
-from legos_py.evaluate.nodes import TRUE, Node, exists, is_point, junction, negated, range_of, sometime
+from legos_py.evaluate.nodes import TRUE, Node, exists, is_point, junction, negated, parts, range_of, sometime
 from legos_py.evaluate.planner import Planner
 from legos_py.evaluate.store import History
 from legos_py.logic.syntax import Interval
@@ -72,6 +72,13 @@ class Lookahead:
                 return True
             points = {**points, occurs.args[0].data: last}
         return all(self.is_settled(arg, i, points) for arg in node.args)
+
+    def can_be_early(self, node: Node) -> bool:
+        """Might it be certain before it is settled? A deadline that is missed is not."""
+        ahead = [part for part in parts("and", node) if self.looks_ahead(part)]
+        if len(ahead) != 1 or ahead[0].op != "not" or (duty := ahead[0].args[0]).op != "eventually":
+            return bool(ahead)
+        return self.looks_ahead(duty.args[0]) or not duty.data.holds(duty.data.low)
 
     def _has_passed(self, point: int, distance: int) -> bool:
         return self._store.stamp(point) + distance < self._store.stamps[-1] + self._strict
@@ -147,7 +154,7 @@ def forget(planner: Planner, lookahead: Lookahead, roots: Iterable[tuple[Node, i
         return needed
 
     def oldest(node: Node, i: int, points: Points) -> int:
-        needed = i
+        needed = oldest(planner.rewritten[node], i, points) if node in planner.rewritten else i
         if node.op == "at":
             i = points[node.args[0].data] if node.args[0].op == "var" else 0
         elif node.op == "prev":
@@ -161,17 +168,30 @@ def forget(planner: Planner, lookahead: Lookahead, roots: Iterable[tuple[Node, i
                 return needed
             i = first
         elif node.op != "occurs" and (occurs := range_of(node)) is not None:
-            first = max(store.start, min(*store.within(occurs.data.limits, i, points)))
-            needed = through_histories(occurs, i, first, False)
+            first, last = store.within(occurs.data.limits, i, points)
+            first = max(store.start, min(first, last))
+            if node in histories:
+                sums_up = all(limit.is_upper for limit in occurs.data.limits)
+                needed = min(i, through_histories(node, i, max(first, last) if sums_up else first, sums_up))
+                if occurs not in histories:
+                    return needed
+            needed = min(needed, through_histories(occurs, i, first, False))
             points = {**points, occurs.args[0].data: first}
         return min([needed, i, *[oldest(arg, i, points) for arg in node.args]])
 
     last = store.end - 1
     needed = min([last, *[oldest(node, min(i, last), {anchor: min(i, last)}) for node, i, anchor in roots]])
     for key, history in list(planner.histories.items()):
-        if history in floors:
-            history.forget(*floors[history])
-        else:
+        if history not in floors:
             del planner.histories[key]
+        elif history not in planner.breaches:
+            history.forget(*floors[history])
+    for breach, target in planner.breaches.items():
+        if breach in floors:
+            before, keep_latest = floors[breach]
+            if keep_latest and target.filled >= before and set(breach.names) <= set(target.names):
+                target.cut_off(breach, before)
+                keep_latest = False
+            breach.forget(before, keep_latest)
     planner.note_values()
     store.forget(max(needed, store.start))

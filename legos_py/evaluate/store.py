@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -119,18 +119,27 @@ class History:
         self.names = names
         self.points: dict[Row, list[int]] = {}
         self.filled = 0
+        self.followers: list[Callable[[History, list[Any]], None]] = []  # told of the tables that are dropped
         self._rows, self._ahead = rows, ahead
         self._marks: list[int] = []  # the time points that have rows
-        self._tables: list[Collection[Row]] = []  # and their rows
+        self._tables: list[Any] = []  # and their rows
         self._indexes: dict[tuple[int, ...], tuple[Callable[[Row], Row], dict[Row, dict[Row, None]]]] = {}
 
-    def index(self, columns: tuple[int, ...]) -> dict[Row, dict[Row, None]]:
-        """The rows by their values in some columns. It is kept up to date."""
+    def matching(self, bound: Container[str]) -> Callable[[Environment], Iterable[Row]]:
+        """The rows that agree with the values of the bound variables."""
+        points, given = self.points, [name for name in self.names if name in bound]
+        if not given:
+            return lambda env: points
+        values = picker(given)
+        if len(given) == len(self.names):
+            return lambda env: [row] if (row := values(env)) in points else ()
+        columns = tuple(map(self.names.index, given))
         if columns not in self._indexes:
             key, index = self._indexes[columns] = picker(columns), {}
-            for row in self.points:
+            for row in points:
                 index.setdefault(key(row), {})[row] = None
-        return self._indexes[columns][1]
+        index = self._indexes[columns][1]
+        return lambda env: index.get(values(env), ())
 
     def fill(self, last: int) -> None:
         rows, points, indexes = self._rows, self.points, self._indexes.values()
@@ -159,13 +168,13 @@ class History:
         return self._marks[span], self._tables[span]
 
     def rewind(self, filled: int) -> None:
-        while self._marks and self._marks[-1] >= filled:
-            self._marks.pop()
-            for row in self._tables.pop():
-                self.points[row].pop()
-                if not self.points[row]:
-                    self._drop(row)
+        dropped = slice(bisect_left(self._marks, filled), None)
+        for row in chain.from_iterable(self._tables[dropped]):
+            self.points[row].pop()
+            if not self.points[row]:
+                self._drop(row)
         self.filled = filled
+        self._drop_tables(dropped)
 
     def forget(self, before: int, keep_latest: bool) -> None:
         """With `keep_latest`, each row keeps the last of its forgotten time points."""
@@ -177,7 +186,23 @@ class History:
                 del points[: bisect_left(points, before) - keep_latest]
             else:
                 drop(row)
-        del self._marks[:count], self._tables[:count]
+        self._drop_tables(slice(count))
+
+    def cut_off(self, breach: History, before: int) -> None:
+        """Drops the forgotten time points that a breach has followed. `since` has no more use for either."""
+        matching = self.matching(breach.names)
+        for row in set(chain.from_iterable(breach.between(0, before - 1)[1])):
+            latest = breach.points[row][bisect_left(breach.points[row], before) - 1]
+            for own in list(matching(dict(zip(breach.names, row, strict=True)))):
+                points = self.points[own]
+                del points[: bisect_left(points, latest)]
+                if not points:
+                    self._drop(own)
+
+    def _drop_tables(self, span: slice) -> None:
+        for follower in self.followers:
+            follower(self, self._tables[span])
+        del self._marks[span], self._tables[span]
 
     def _drop(self, row: Row) -> object:
         for key, index in self._indexes.values():

@@ -95,6 +95,7 @@ class _Watch:
         self.case, self._planner = case, planner
         self.next = 0
         self._bound: Names = frozenset((case.anchor,))
+        self.can_be_early = lookahead.can_be_early(case.node)
         self.exact = self.certain = self.possible = self._plan(case.node)
         if open_ended and lookahead.looks_ahead(case.node):
             self.certain = self._plan(FALSE, ())
@@ -250,7 +251,8 @@ class Stream:
         found: list[Report] = []
         with self._tentatively():
             for watch in self._watches:
-                watch.run(watch.certain, "violated", watch.end(self.store), found)
+                if watch.can_be_early:
+                    watch.run(watch.certain, "violated", watch.end(self.store), found)
         return self._new(found)
 
     def peek(self, point: Point) -> list[Report]:

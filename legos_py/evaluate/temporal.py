@@ -7,13 +7,13 @@ then a look-up. Any other operand is evaluated at each time point of the window.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING
 
 from legos_py.evaluate.nodes import NOTHING, Names, Node, exists, negated, parts
-from legos_py.evaluate.store import Environment, Function, History, Row, picker
+from legos_py.evaluate.store import Environment, Function, Row, picker
 from legos_py.logic.syntax import ANY_TIME, POINTS
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _NEVER = (inf,)
 _Span = Callable[[int, int, Environment], bool]
 
 
-def _is_indexed(planner: Planner, node: Node) -> bool:
+def is_indexed(planner: Planner, node: Node) -> bool:
     target = node.args[-1]
     if node.op in ("prev", "next") or not planner.is_finite(target, NOTHING):
         return False
@@ -66,7 +66,7 @@ def test(planner: Planner, node: Node) -> Function:
                 return False
         return True
 
-    if not _is_indexed(planner, node):
+    if not is_indexed(planner, node):
         planner.scanned.add(node)
         target, candidates = planner.test(node.args[-1]), _candidates(planner, node)
 
@@ -113,6 +113,8 @@ def _throughout(planner: Planner, operator: Node, invariant: Node) -> _Span:
     history = planner.history(operator, breach if is_breach else invariant)
     if not is_breach:
         planner.scanned.add(operator)  # every time point of the window counts, not only the latest
+    elif operator.op == "since" and is_indexed(planner, operator):
+        planner.breaches[history] = planner.history(operator, operator.args[-1])
     known, row = history.points, picker(history.names)
 
     def throughout(first: int, last: int, env: Environment) -> bool:
@@ -128,26 +130,14 @@ def _throughout(planner: Planner, operator: Node, invariant: Node) -> _Span:
     return throughout
 
 
-def _matching(history: History, bound: Names) -> Callable[[Environment], Iterable[Row]]:
-    """The history's rows that agree with the bound variables."""
-    given = [name for name in history.names if name in bound]
-    if not given:
-        return lambda env: history.points
-    values = picker(given)
-    if len(given) == len(history.names):
-        return lambda env: [row] if (row := values(env)) in history.points else ()
-    index = history.index(tuple(map(history.names.index, given)))
-    return lambda env: index.get(values(env), ())
-
-
 def source(planner: Planner, node: Node, bound: Names) -> Source:
     window = planner.store.window(node.op, node.data)
     names: Sequence[str]
     targets: Function
-    if _is_indexed(planner, node):
+    if is_indexed(planner, node):
         history = planner.history(node, node.args[-1])
         names = [name for name in history.names if name not in bound]
-        known, matching = history.points, _matching(history, bound)
+        known, matching = history.points, history.matching(bound)
         new, is_whole = (
             picker([history.names.index(name) for name in names]),
             len(names) == len(history.names),
@@ -211,7 +201,7 @@ def occurrences(planner: Planner, node: Node, bound: Names) -> Source:
         (a for operator, a in planner.histories if operator is node), Node("atom", node.args[1:], event)
     )
     history = planner.history(node, atom)
-    known, matching = history.points, _matching(history, bound)
+    known, matching = history.points, history.matching(bound)
     new = picker([column for column, name in enumerate((point, *fields)) if name not in bound])
     is_whole = bound.isdisjoint(fields)
 

@@ -64,7 +64,8 @@ def gathered(op: str, operands: Iterable[Node], bound: Names) -> list[Node]:
 def function(planner: Planner, node: Node) -> Function:
     store, data = planner.store, node.data
     if node.op == "aggregate":
-        return planner.remembered(node.free, _aggregate(planner, node))
+        quick = planner.shortcuts and planner.shortcuts.over_objects(node)
+        return quick or planner.remembered(node.free, _aggregate(planner, node))
     if node.op == "settled":
         return data  # type: ignore[no-any-return]
     if node.op == "compare" and (quick := _plain_comparison(node)):
@@ -136,12 +137,23 @@ def _aggregate(planner: Planner, node: Node) -> Function:
     return aggregate
 
 
-def groups(planner: Planner, node: Node, bound: Names) -> Source:
-    """MonPoly's aggregation: a row for each group, with its result."""
+def groups(planner: Planner, node: Node, bound: Names, beside: Iterable[Node] = ()) -> Source:
+    """MonPoly's aggregation. Groups that fail the conjuncts `beside` it may be left out."""
+    result = node.args[0].data
+    given = (bound & node.free) - {result}
+    quick = planner.shortcuts and planner.shortcuts.groups(node, given, beside)
+    names, table = quick or each_group(planner, node, given)
+    if result not in bound:
+        return names, table
+    return names[:-1], lambda i, env: [found[:-1] for found in table(i, env) if found[-1] == env[result]]
+
+
+def each_group(planner: Planner, node: Node, given: Names) -> Source:
+    """A row for each group, with its result last."""
     from legos_py.evaluate.functions import SUMMARIES
 
     (op, default), (result, term, body) = node.data, node.args
-    summary, given = SUMMARIES[op], bound - result.free
+    summary = SUMMARIES[op]
     if planner.is_finite(body, given):
         columns, rows = planner.source(body, given)
     else:
@@ -161,7 +173,4 @@ def groups(planner: Planner, node: Node, bound: Names) -> Source:
             return [(default,)]
         return [(*group, summary(bag)) for group, bag in bags.items()]
 
-    table = planner.remembered(given, results)
-    if result.data not in bound:
-        return [*keys, result.data], table
-    return keys, lambda i, env: [found[:-1] for found in table(i, env) if found[-1] == env[result.data]]
+    return [*keys, result.data], planner.remembered(given, results)

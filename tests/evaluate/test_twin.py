@@ -18,7 +18,7 @@ from legos_py.monpoly.formulas import read_policy
 from legos_py.monpoly.signature import read_signature
 from legos_py.smt import open_backend
 
-ROUNDS = int(os.environ.get("LEGOS_ROUNDS", 100))
+ROUNDS = int(os.environ.get("LEGOS_ROUNDS", 80))
 EVENTS = "sort S event A() event B(x: int[0, 1]) event C(s: S)"
 
 

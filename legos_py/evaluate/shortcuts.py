@@ -1,0 +1,230 @@
+"""Shapes of formulas that have a faster plan on a long trace. Each method gives None for any other shape."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from legos_py.evaluate import temporal, terms
+from legos_py.evaluate.nodes import (
+    NOTHING,
+    Names,
+    Node,
+    is_point,
+    junction,
+    limits_of,
+    parts,
+    range_of,
+    reads_the_clock,
+)
+from legos_py.evaluate.store import Environment, Function, History, Row, picker
+from legos_py.evaluate.tally import Feed, Groups, Span, Tally, bags
+from legos_py.logic.arithmetic import OPERATIONS
+from legos_py.logic.extended import FLOAT
+from legos_py.logic.syntax import POINTS
+
+if TYPE_CHECKING:
+    from legos_py.evaluate.planner import Planner, Source
+
+_PLAIN = frozenset({"const", "var", "call", "compare", "not", "and", "or", "if", "stamp", "now", "here"})
+_Keyed = tuple[Tally, Sequence[Node]]  # objects by group, and the outer terms that name a group
+
+
+def _is_plain(node: Node) -> bool:
+    """It looks at no event, and always has a value."""
+    return not node.may_fail and all(
+        part.op in _PLAIN
+        and not (part.op == "call" and part.data in ("/", "div", "mod") and not _is_divisor(part.args[1]))
+        for part in node.walk()
+    )
+
+
+def _is_divisor(node: Node) -> bool:
+    return node.op == "const" and node.data != 0
+
+
+def _depends_only_on(names: Names, node: Node) -> bool:
+    return node.free <= names and _is_plain(node) and not reads_the_clock(node)
+
+
+class Shortcuts:
+    def __init__(self, planner: Planner) -> None:
+        self._planner = planner
+        self._keyed: dict[Node, _Keyed | None] = {}
+        self._tallies: dict[Node, Tally] = {}
+
+    def over_objects(self, node: Node) -> Function | None:
+        """An aggregate or an `exists`, whose objects are tied to the outside only by limits and equations."""
+        occurs = range_of(node)
+        if occurs is None or (keyed := self._objects(node, occurs)) is None:
+            return None
+        tally, key = keyed[0], self._row(keyed[1])
+        within, limits = self._planner.store.within, occurs.data.limits
+        if node.op == "exists":
+            return lambda i, env: tally.has(key(i, env), *within(limits, i, env))
+        if node.data[0] == "sum":
+            return lambda i, env: tally.result(key(i, env), *within(limits, i, env)) or 0
+        return lambda i, env: tally.result(key(i, env), *within(limits, i, env))
+
+    def _row(self, args: Sequence[Node]) -> Function:
+        if all(arg.op == "var" for arg in args):
+            pick = picker([arg.data for arg in args])
+            return lambda i, env: pick(env)
+        values = [self._planner.test(arg) for arg in args]
+        return lambda i, env: tuple([value(i, env) for value in values])
+
+    def _objects(self, node: Node, occurs: Node) -> _Keyed | None:
+        if node not in self._keyed:
+            self._keyed[node] = self._by_key(node, occurs)
+        return self._keyed[node]
+
+    def _by_key(self, node: Node, occurs: Node) -> _Keyed | None:
+        planner, event = self._planner, occurs.data.event
+        point, *fields = [arg.data for arg in occurs.args]
+        own = frozenset((point, *fields))
+        op, term = ("CNT", occurs.args[0]) if node.op == "exists" else (node.data[0].upper(), node.args[0])
+        if event == POINTS or not _depends_only_on(own, term) or node.args[-1].free - node.free != own:
+            return None
+        conditions, inner, outer = [], [], []
+        for part in parts("and", node.args[-1])[1:]:
+            if not _is_plain(part):
+                return None
+            if _depends_only_on(own, part):
+                conditions.append(part)
+            elif not any(limits_of(point, part, node.free)):
+                if (part.op, part.data) != ("compare", "="):
+                    return None
+                this, other = part.args if part.args[0].free & own else part.args[::-1]
+                if other.free & own or not _depends_only_on(own, this):
+                    return None
+                inner.append(this)
+                outer.append(other)
+        table, counts = planner.store.tables[event], planner.test(junction("and", conditions))
+        key, value = self._row(inner), planner.test(term)
+
+        def rows(i: int, env: Environment) -> dict[Row, list[Row]]:
+            groups: dict[Row, list[Row]] = {}
+            env[point] = i
+            for row in table[i]:
+                env.update(zip(fields, row, strict=True))
+                if counts(i, env):
+                    groups.setdefault(key(i, env), []).append((value(i, env),))
+            return groups
+
+        tally = Tally(rows, (planner.store, event), bags(op, False, False))
+        planner.histories[node, Node("atom", occurs.args[1:], event)] = tally
+        return tally, outer
+
+    def lists(self, node: Node, bound: Names) -> bool:
+        return self._compared(node, bound) is not None
+
+    def compared(self, node: Node, bound: Names) -> Source:
+        """The groups whose aggregate compares so with a constant, as that of an empty group does not."""
+        found = self._compared(node, bound)
+        assert found is not None
+        names, feed = found
+        holds, pick = self._planner.test(node), picker(names)
+        return names, Groups(names, lambda i, env: pick(env) if holds(i, env) else None, [feed]).rows
+
+    def _compared(self, node: Node, bound: Names) -> tuple[list[str], Feed] | None:
+        comparison = node.args[0] if node.op == "not" else node
+        sides = {arg.op: arg for arg in comparison.args}
+        if comparison.op != "compare" or sides.keys() != {"aggregate", "const"}:
+            return None
+        total, occurs = sides["aggregate"], range_of(sides["aggregate"])
+        if_empty = total.data[0] == "sum" and OPERATIONS[comparison.data](
+            *[0 if arg is total else arg.data for arg in comparison.args]
+        )
+        if if_empty == (node is comparison) or occurs is None:
+            return None
+        if (keyed := self._objects(total, occurs)) is None or any(term.op != "var" for term in keyed[1]):
+            return None
+        names, limits = [term.data for term in keyed[1]], occurs.data.limits
+        if sorted(names) != sorted(node.free - bound) or any(map(is_point, names)):
+            return None
+        return names, Feed(keyed[0], lambda i, env: self._planner.store.within(limits, i, env))
+
+    def groups(self, node: Node, bound: Names, beside: Iterable[Node]) -> Source | None:
+        """MonPoly's aggregation of a window, for one group or for all.
+
+        Groups that fail the conjuncts `beside` it may be left out.
+        """
+        result, _, body = node.args
+        keys = sorted(body.free & node.free)
+        is_one = bound.issuperset(keys)
+        if not is_one and not bound.isdisjoint(keys):
+            return None
+        found = self._window(node, keys) or (None if keys and is_one else self._since(node, keys))
+        if found is None:
+            return None
+        one, feeds = found
+        if keys and is_one:
+            return [result.data], one
+        names = [*keys, result.data]
+        filters = [part for part in beside if _depends_only_on(node.free, part)]
+        passes, pick = self._planner.test(junction("and", filters)), picker(names)
+
+        def row(i: int, env: Environment) -> Any:
+            for (env[result.data],) in one(i, env):  # noqa: B020
+                if passes(i, env):
+                    return pick(env)
+            return None
+
+        return names, Groups(keys, row, feeds).rows
+
+    def _window(self, node: Node, keys: Sequence[str]) -> tuple[Function, list[Feed]] | None:
+        planner, (op, default), (_, term, body) = self._planner, node.data, node.args
+        windows = [part for part in parts("and", body) if part.op in ("once", "eventually")]
+        if len(windows) != 1 or term.op != "var" or not temporal.is_indexed(planner, window := windows[0]):
+            return None
+        conditions = [part for part in parts("and", body) if part is not window]
+        if not all(_depends_only_on(window.free, part) for part in (term, *conditions)):
+            return None
+        if node not in self._tallies:
+            operand = junction("and", [window.args[0], *conditions])
+            names, source = planner.source(operand, NOTHING)
+            group = picker([names.index(name) for name in keys])
+            arranged = picker([*range(len(names)), names.index(term.data)])
+
+            def rows(i: int, env: Environment) -> dict[Row, list[Row]]:
+                groups: dict[Row, list[Row]] = {}
+                for row in source(i, env):
+                    groups.setdefault(group(row), []).append(arranged(row))
+                return groups
+
+            self._tallies[node] = Tally(rows, None, bags(op, True, term.sort == FLOAT))
+            # A node of its own keeps it apart from the operand's plain history.
+            planner.histories[window, Node("and", (operand,))] = self._tallies[node]
+        tally, key, span = self._tallies[node], picker(keys), planner.store.window(window.op, window.data)
+        empty = () if default is None else ((default,),)
+
+        def one(i: int, env: Environment) -> Sequence[Row]:
+            value = tally.result(key(env), *span(i))
+            return empty if value is None else ((value,),)
+
+        return one, [Feed(tally, lambda i, env: span(i))]
+
+    def _since(self, node: Node, keys: Sequence[str]) -> tuple[Function, list[Feed]] | None:
+        """Of what has begun and has not ended."""
+        planner, (_, term, body) = self._planner, node.args
+        if (
+            body.op != "since"
+            or not _depends_only_on(body.free, term)
+            or not planner.is_finite(body, NOTHING)
+        ):
+            return None
+        one = terms.each_group(planner, node, frozenset(keys))[1]
+        if body in planner.scanned:
+            return None
+        target, span = planner.history(body, body.args[-1]), planner.store.window(body.op, body.data)
+        breaches = [breach for breach, broken in planner.breaches.items() if broken is target]
+        if not all(set(keys) <= set(breach.names) for breach in breaches):
+            return None
+
+        def feed(history: History, span: Span) -> Feed:
+            return Feed(history, span, picker([history.names.index(name) for name in keys]))
+
+        return one, [
+            feed(target, lambda i, env: span(i)),
+            *[feed(b, lambda i, env: (0, i)) for b in breaches],
+        ]
