@@ -52,7 +52,7 @@ def check(
     from legos_py.dmn.expressions import expression_parser
     from legos_py.process import load
     from legos_py.process.checker import interrupted
-    from legos_py.process.rules import rules_parser
+    from legos_py.process.rule_syntax import rules_parser
 
     for language in ("feel", "juel"):
         expression_parser(language, store=True)

@@ -139,6 +139,8 @@ class _Branching:
             sure = self._arena.step(0, self._value(formula, "sure"), surely=True)
             if for_every_choice(sure, inquiry.graph.world, prover) is not None:
                 return answer("sat")
+            # A state stands for many values of a tracked input, and one of them may be enough.
+            is_blurred |= bool(inquiry.graph.setting.tracked) and _has_universal(formula)
             if not is_blurred and not prover.possible(self._arena.step(0, self._value(formula, "most"))):
                 return answer("unsat", "No input has such a run.")
             return self._undecided()
@@ -235,17 +237,22 @@ class _Branching:
         return self._until(operands[0] if op == "EU" else None, goal, surely)
 
 
+def _has_universal(formula: Expr) -> bool:
+    return any(
+        not is_existential(part) if isinstance(part, Temporal) else part.op == "not" and not _is_plain(part)
+        for part in walk(formula)
+        if isinstance(part, Op | Temporal)
+    )
+
+
 def _needs_exact_states(formula: Expr) -> bool:
     """A state that stands for several values may have two futures of which each value has only one."""
     for part in walk(formula):
         if isinstance(part, Op | Temporal):
             nested = [arg for arg in part.args if not _is_plain(arg)]
-            universal = [
-                arg
-                for arg in nested
-                if not all(is_existential(p) for p in walk(arg) if isinstance(p, Temporal))
-            ]
-            if universal and (len(nested) > 1 if part.op == "or" else part.op not in ("and", "AG", "AX")):
+            if any(map(_has_universal, nested)) and (
+                len(nested) > 1 if part.op == "or" else part.op not in ("and", "AG", "AX")
+            ):
                 return True
             if part.op == "not" and nested:
                 return True

@@ -189,7 +189,7 @@ def test_an_event_based_gateway_lets_one_event_win(verdicts):
     model = bpmn(
         START, element("eventBasedGateway", "g"), *events, chain("start", "g", "paid"), chain("g", "late")
     )
-    assert verdicts(model, "exclusion(paid, late)", "EF paid and EF late") == ["holds", "holds"]
+    assert verdicts(model, "exclusion(paid, late)", "(EF paid) and (EF late)") == ["holds", "holds"]
 
 
 def test_a_signal_reaches_only_those_who_wait_for_it(check):
@@ -309,11 +309,47 @@ def test_entities_are_refused(check):
         ("response(yes)", "takes 2 arguments"),
         ("always (yes ->", "ends too early"),
         ("always (n * n > 1)", "non-linear"),
+        ("eventually yes or no", r"do you mean  eventually \(yes or no\)  or"),
+        ("always (yes & no)", "write and"),
+        ("eventually[0, 5] yes", "no clock"),
+        ("always n + 1", "this is a number"),
+        ("forall x. n > x", "cannot have this"),
+        ("absence(yes)  input n: int(1, 2)", "has no value"),
+        ("absence(yes)  input n: {1, 2}", "list names or texts"),
+        ("always (\nproperty q: absence(Yess)", "(?s)2:.*ends too early.*3:.*'Yess'"),
     ],
 )
 def test_mistakes_in_rules(verdicts, rule, message):
     with pytest.raises(InputError, match=message):
         verdicts(choice("${n > 5}", "${n <= 5}"), rule)
+
+
+def test_rules_are_written_as_in_legos(verdicts):
+    model = choice('= count > 5 and tier = "gold"', "= true")
+    rules = (
+        "(count * 2 - 1 > # a comment\n 9 AND tier = gold) <-> EVENTUALLY yes",
+        "always (yes -> initially (if tier != silver then count else -1) >= 6)",
+        "always (`no` -> {count in [0..5]} or tier = silver)",
+        "count < 9",
+    )
+    head = "input count: nat[0, 9)  input tier: {gold, silver}"
+    assert verdicts(model, *rules, head=head) == ["holds"] * 4
+
+
+def test_what_stays_in_reach_is_found_without_interleaving(verdicts):
+    rules = "AG EF end", "AG (a3 -> (EF b3) and (EF end))", "AG EF b0", "AG (b1 -> EF a2)"
+    assert verdicts(parallel(20), *rules) == ["holds", "holds", "violated", "violated"]
+
+
+def test_an_unnamed_activity_may_come_after_the_goal(verdicts):
+    model = bpmn(START, tasks("goal", "other"), chain("start", "goal"), chain("start", "other"))
+    assert verdicts(model, "AG EF goal", "AG EF (goal or other)") == ["violated", "holds"]
+
+
+def test_an_input_that_hidden_code_cannot_spoil_is_not_overlooked(check):
+    model = choice("${n < m}", "${n >= m}", element("userTask", "before"))
+    rules = "input n: nat  input m: nat  activity before writes n  scenario s: AG (n < m -> EF no)"
+    assert check(model, rules)["s"].verdict != "impossible"  # it holds where m is 0
 
 
 def test_a_long_table_gives_the_right_row(verdicts):

@@ -1,6 +1,7 @@
 """Small random models against a plain simulation that tries every value and every order."""
 
 import operator
+from collections import defaultdict
 from itertools import product
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ blocks = st.recursive(
     ),
     max_leaves=5,
 )
+small_blocks = blocks.filter(lambda block: str(block).count("(") < 7)
 
 
 def text_of(condition):
@@ -114,7 +116,8 @@ def reaches(model, flow_index, targets, gateway):
 
 def successors(model, state):
     data = dict(zip("xyd", state.data, strict=True))
-    for node, kind in model.kinds.items():
+    for node in {model.flows[i][1] if i >= 0 else "start" for i in state.tokens if i != -1}:
+        kind = model.kinds[node]
         incoming = {i for i, f in enumerate(model.flows) if f[1] == node} or {-2}
         marked = incoming & set(state.tokens)
         takes = [{index} for index in marked]
@@ -162,9 +165,15 @@ def simulate(model):
 
 
 def backwards(graph, goal, through=None):
-    found = set(goal)
-    while more := {s for s in (graph if through is None else through) if s not in found and graph[s] & found}:
-        found |= more
+    sources = defaultdict(list)
+    for state in graph if through is None else through:
+        for after in graph[state]:
+            sources[after].append(state)
+    found, stack = set(goal), list(goal)
+    while stack:
+        fresh = set(sources[stack.pop()]) - found
+        found |= fresh
+        stack += fresh
     return found
 
 
@@ -297,6 +306,26 @@ def test_ctl_agrees(check, model, outer, data):
         expected = (all if outer[0] == "A" else any)(state in true for state in first)
         result = check(model, f"property p: {written(formula)}")["p"]
         assert_agrees(result, expected, model, "ask" in model.kinds.values())
+
+
+@settings(max_examples=15)
+@given(
+    st.tuples(
+        st.just("split"), st.just("and"), kinds, conditions, conditions, small_blocks, small_blocks
+    ).map(Model),
+    st.data(),
+)
+def test_what_stays_in_reach_agrees(check, model, data):
+    atoms = st.tuples(st.just("did"), st.sampled_from([*model.tasks, "end"])) | st.tuples(
+        st.just("data"), conditions
+    )
+    goal = st.tuples(st.just("EF"), atoms | st.tuples(st.sampled_from(["and", "or"]), atoms, atoms))
+    trigger = atoms | st.tuples(st.just("not"), atoms)
+    formula = ("AG", data.draw(goal | st.tuples(st.sampled_from(["->", "or"]), trigger | goal, goal)))
+    graph, first = simulate(model)
+    if graph is not None and len(graph) < 1500:
+        result = check(model, f"property p: {written(formula)}")["p"]
+        assert_agrees(result, satisfying(graph, formula) >= set(first), model, "ask" in model.kinds.values())
 
 
 @settings(max_examples=40)
