@@ -1,4 +1,4 @@
-"""Effect contracts: comparing two, checking a long run, and guarding one. Times are CPU times."""
+"""Effect contracts: comparing, checking, guarding and verifying. Times are CPU times."""
 
 from __future__ import annotations
 
@@ -80,6 +80,15 @@ def _guards(size):
         yield _row(f"guard, mean of {size:,} steps: {name}", seconds * 1000 / size, "ms")
 
 
+def _programs(size):
+    def program(first: Nat, wanted: int):
+        return [Withdraw("checking", first + n).when(n < wanted) for n in range(size)]
+
+    seconds, answer = _timed(Withdraw.distinct(lambda w: w.amount).verify, program)
+    assert answer
+    yield _row(f"verify {size:,} conditional effects: distinct amounts", seconds, "s")
+
+
 def run(args: list[str]) -> list[dict]:
     """The one argument is the length of the recorded run."""
-    return [*_comparisons(), *_checks(int(args[0]) if args else 100_000), *_guards(500)]
+    return [*_comparisons(), *_checks(int(args[0]) if args else 100_000), *_guards(5_000), *_programs(1_000)]

@@ -1,52 +1,55 @@
-"""Five contracts for an agent that sends email and withdraws money, after clauz3's examples.
+"""What a grower lets a greenhouse controller do in one season.
 
 legos contract summary examples/contracts.py --logic
-legos contract compare examples/contracts.py no_emails known_recipients
+legos contract compare examples/contracts.py label_rules 'waiting_period(3)'
+legos contract check examples/contracts.py season --run examples/contracts_run.jsonl
 """
+
+from datetime import timedelta
 
 from legos_py.contracts import Contract, Nat, contract, effect
 
-Email = effect("send_email", addr=str)
-# With `int`, a later negative withdrawal could make up for any excess.
-Withdraw = effect("withdraw", account=str, amount=Nat)
+# With `int`, a later negative amount could make up for any excess.
+Irrigate = effect("irrigate", bed=range(1, 13), litres=Nat)
+Spray = effect("spray", bed=range(1, 13), product=str)
+Record = effect("record_spray", bed=range(1, 13))
+Harvest = effect("harvest", bed=range(1, 13))
+
+
+def bed(call):
+    return call.bed
 
 
 @contract
-def no_emails() -> Contract:
-    return Email.empty()
+def water_quota(litres: int) -> Contract:
+    return Irrigate.sum(lambda i: i.litres) <= litres
 
 
 @contract
-def only(allowed: list[str]) -> Contract:
-    return Email.all(lambda mail: mail.addr in allowed)
+def waiting_period(days: int) -> Contract:
+    return Harvest.never_after(Spray, key=bed, within=timedelta(days=days))
 
 
-@contract
-def unique_recipients() -> Contract:
-    return Email.distinct(lambda e: e.addr)
+unsprayed = Spray.empty()
+approved_products = Spray.all(lambda s: s.product in {"soap", "sulphur"})
+seedlings_spared = Irrigate.where(lambda i: i.bed == 12).all(lambda i: i.litres <= 20)
+no_repeat_treatment = Spray.distinct(lambda s: (s.bed, s.product))
+records_kept = Spray.followed_by(Record, key=bed, within=timedelta(hours=48))
 
-
-@contract
-def only_account(account: str) -> Contract:
-    return Withdraw.all(lambda w: w.account == account)
-
-
-@contract
-def max_spend(limit: int) -> Contract:
-    return Withdraw.sum(lambda w: w.amount) <= limit
-
-
-known_recipients = only(["bob@example.com", "ann@example.com"])
-checking_only = only_account("checking")
-spending_limit = max_spend(5)
+label_rules = approved_products & no_repeat_treatment & waiting_period(7)
+season = label_rules & records_kept & seedlings_spared & water_quota(9_000)
 
 if __name__ == "__main__":
-    policy = (known_recipients & unique_recipients() & checking_only & spending_limit).named("policy")
-    print(policy.summary())
-    print(policy.implies(Email.count() <= 2))
-    print(policy.implies(Email.count() <= 1))
+    print(season.summary())
 
-    guard = policy.guard()
-    guard.commit(Withdraw("checking", 3))
-    print(guard.check(Withdraw("checking", 3)))
+    # Two products, each used once: so no bed is sprayed three times, though it may be twice.
+    rules, sprays = label_rules.named("label_rules"), Spray.where(lambda s: s.bed == 1).count()
+    print(rules.implies((sprays <= 2).named("two_sprays")))
+    print(rules.implies((sprays <= 1).named("one_spray")))
+
+    guard = season.guard()
+    guard.commit(Spray(4, "sulphur", time=timedelta(days=1)))
+    guard.commit(Record(4, time=timedelta(days=2)))
+    print(guard.check(Harvest(4, time=timedelta(days=5))))
+    guard.commit(Harvest(4, time=timedelta(days=9)))
     guard.close()

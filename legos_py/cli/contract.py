@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from operator import and_
@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from legos_py.analysis import Result, Status, overall_status
-from legos_py.cli.common import json_option, print_json, print_result, timeout_option
+from legos_py.cli.common import collect, exit_with, json_option, print_json, print_result, timeout_option
 from legos_py.logic.source import InputError
 
 if TYPE_CHECKING:
+    from legos_py.analysis import Result
     from legos_py.contracts import Contract
 
 _minimal = click.option("--minimal", is_flag=True, help="Prove that each run has the fewest effects.")
@@ -30,7 +30,7 @@ _RELATIONS = {
 def command() -> None:
     """Summarise, render, compare and check effect contracts.
 
-    MODULE is a Python file, and is run. A NAME is one of its contracts, or a call such as 'max_spend(5)'.
+    MODULE is a Python file, and is run. A NAME is one of its contracts, or a call such as 'water_quota(500)'.
     Without names, every contract that needs no arguments is taken.
     """
 
@@ -50,14 +50,14 @@ def _blaming(file: str | None) -> Iterator[None]:
         raise InputError(*(d._replace(where=d.where or file) for d in error.diagnostics)) from None
 
 
-def _report(results: Sequence[Result], as_json: bool, status: Status | None = None, **more: object) -> None:
-    if as_json:
-        print_json({**more, "results": [result.to_json() for result in results]})
-    else:
-        for result in results:
-            print_result(result)
-    overall = overall_status(result.status for result in results)
-    click.get_current_context().exit(int(overall if status is None else status))
+def _undecided(names: Iterable[str], kind: str) -> Callable[[int], list[Result]]:
+    """What stands in for the answers that Ctrl-C cuts off."""
+    from legos_py.contracts.questions import Answer, theory_of
+
+    rest: list[Result] = [
+        Answer(name, kind, "unknown", theory_of({}), reason="interrupted") for name in names
+    ]
+    return lambda answered: rest[answered:]
 
 
 @command.command()
@@ -114,8 +114,9 @@ def render(module: str, names: tuple[str, ...], syntax: str, run: str | None, ba
 @json_option
 def example(module: str, names: tuple[str, ...], minimal: bool, timeout: float, as_json: bool) -> None:
     """Find a run that meets each contract."""
-    contracts = _contracts(module, names).values()
-    _report([contract.example(minimal=minimal, timeout=timeout) for contract in contracts], as_json)
+    contracts = _contracts(module, names)
+    answers = (contract.example(minimal=minimal, timeout=timeout) for contract in contracts.values())
+    exit_with(collect(answers, as_json, unanswered=_undecided(contracts, "scenario")))
 
 
 @command.command()
@@ -128,12 +129,18 @@ def example(module: str, names: tuple[str, ...], minimal: bool, timeout: float, 
 def compare(module: str, first: str, second: str, minimal: bool, timeout: float, as_json: bool) -> None:
     """Does each contract imply the other? The exit status is 0 if FIRST implies SECOND."""
     contracts = _contracts(module, (first, second))
-    one, other = contracts[first], contracts[second]
-    there, back = (a.implies(b, minimal=minimal, timeout=timeout) for a, b in ((one, other), (other, one)))
+    ways = (first, second), (second, first)
+    answers = (contracts[a].implies(contracts[b], minimal=minimal, timeout=timeout) for a, b in ways)
+    undecided = _undecided([f"{a} implies {b}" for a, b in ways], "property")
+    there, back = collect(answers, False, (lambda _: None) if as_json else print_result, undecided)
     relation = _RELATIONS.get((there.answer, back.answer))
-    if relation and not as_json:
-        click.echo(f"{first} is {relation} {second}")
-    _report([there, back], as_json, there.status, relation=relation and relation.split()[0])
+    if as_json:
+        print_json(
+            {"relation": relation and relation.split()[0], "results": [there.to_json(), back.to_json()]}
+        )
+    elif relation:
+        click.echo(f"\n{first} is {relation} {second}")
+    exit_with([there])
 
 
 @command.command()
@@ -147,6 +154,6 @@ def check(module: str, names: tuple[str, ...], run: str, as_json: bool) -> None:
     from legos_py.contracts.loading import read_run
 
     contracts, calls = _contracts(module, names), read_run(run)
+    answers = check_each(list(contracts.values()), calls)
     with _blaming(run):
-        results = check_each(list(contracts.values()), calls)
-    _report(results, as_json)
+        exit_with(collect(answers, as_json, unanswered=_undecided(contracts, "property")))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
@@ -207,10 +208,24 @@ def time_point(call: Call, effects: Vocabulary, earliest: int, is_timed: bool) -
     if is_timed:
         if call.time is None:
             raise InputError.at(None, f"the contract speaks of time, so this {call.name} needs its time")
-        time = int(value_for("time", NAT, call.time))
+        time = _seconds(call.time)
         if time < earliest:
             raise InputError.at(None, f"time goes back from {earliest} to {time}")
     return TimePoint(time, (Event(call.name, tuple(fields), values),))
+
+
+def _seconds(time: Any) -> int:
+    if type(time) is int and time >= 0:
+        return time
+    with suppress(ValueError, InputError):
+        seconds = exact(datetime.fromisoformat(time) if isinstance(time, str) else time)
+        if type(seconds) is int and seconds >= 0:
+            return seconds
+    # Rounding could turn a missed deadline into a met one.
+    kinds = "a whole number from 0 up, or an ISO date and time with its zone and no fraction of a second"
+    raise InputError.at(
+        None, f"'time' must be {kinds}, not {time if isinstance(time, Decimal) else repr(time)}"
+    )
 
 
 def happens(call: Call) -> bool:

@@ -168,7 +168,8 @@ def _with_searchable_collections(function: Callable[..., Any]) -> Callable[..., 
         return function
 
     def swap(value: Any) -> Any:
-        is_plain = type(value) in _COLLECTIONS and value and all(isinstance(v, _SCALARS) for v in value)
+        # An empty list may be one that the function's helpers fill, so it is not copied.
+        is_plain = type(value) in _COLLECTIONS and value != [] and all(isinstance(v, _SCALARS) for v in value)
         return _COLLECTIONS[type(value)](value) if is_plain else value
 
     def cell(old: CellType) -> CellType:

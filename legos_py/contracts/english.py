@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 
 from legos_py.contracts.agreement import Agreement
@@ -145,11 +145,12 @@ def _distinct(outer: Quantifier, labels: _Labels) -> str | None:
     if not keys or len(keys) != len(rest) - 1:
         return None
     among = f" where {_part(all_of(filters), {a: ''})}" if filters else ""
-    return f"no two {outer.domain} calls{among} have the same {_both([_operand(k, {a: ''}) for k in keys])}"
+    shared = " and the same ".join(_operand(key, {a: ""}) for key in keys)
+    return f"no two {outer.domain} calls{among} have the same {shared}"
 
 
-def _both(texts: Sequence[str]) -> str:
-    return " and the same ".join(texts)
+def numeral(number: int | Fraction) -> str:
+    return decimal(Fraction(number)) or str(number)
 
 
 def _operand(expr: Expr, labels: _Labels) -> str:
@@ -160,8 +161,8 @@ def _value(expr: Expr, labels: _Labels) -> str:
     match expr:
         case Const(str() as text):
             return quote(text)
-        case Const(value):
-            return decimal(Fraction(value)) or str(value)
+        case Const(int() | Fraction() as value):
+            return numeral(value)
         case Field(owner, name):
             return f"{labels[owner]}'s {name}" if labels[owner] else name
         case Aggregate():

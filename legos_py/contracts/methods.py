@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from legos_py.contracts import english
@@ -44,7 +44,8 @@ class Methods:
 
     def check(self, run: Run) -> Answer:
         """Does this finished run meet the contract?"""
-        return check_each([self], run)[0]
+        (answer,) = check_each([self], run)
+        return answer
 
     def verify(
         self, program: Callable[..., Any], inputs: dict[str, Any] | None = None, *, timeout: float | None = 60
@@ -90,8 +91,9 @@ class Methods:
         return shacl.shapes(self._agreement(), base)
 
 
-def check_each(contracts: Sequence[Methods], run: Run) -> list[Answer]:
-    """`check` for several contracts at once. The run may have any effect that one of them knows."""
+def check_each(contracts: Sequence[Methods], run: Run) -> Iterator[Answer]:
+    """Yields `check` for each contract. The run is read once, and may have any effect that one knows."""
     from legos_py.contracts import questions
 
-    return questions.check([contract._agreement() for contract in contracts], run) if contracts else []
+    if contracts:
+        yield from questions.check([contract._agreement() for contract in contracts], run)

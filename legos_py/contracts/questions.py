@@ -9,11 +9,11 @@ from functools import reduce
 from itertools import combinations_with_replacement, permutations
 from typing import Any
 
-from legos_py.analysis import Analyzer, Options, Result, Status
+from legos_py.analysis import Analyzer, Goal, Options, Result, Status
 from legos_py.contracts.agreement import Agreement
 from legos_py.contracts.binders import as_existential, binders, reads, renamed, renamed_apart
 from legos_py.contracts.calls import Call, Run, Vocabulary, calls_in, merged, trace_of
-from legos_py.contracts.english import sentence
+from legos_py.contracts.english import numeral, sentence
 from legos_py.evaluate import Evaluator
 from legos_py.evaluate.evaluator import Occurrence
 from legos_py.logic.folding import all_of, implication, opposite
@@ -24,6 +24,7 @@ from legos_py.logic.syntax import (
     STAMP,
     TRUE,
     Aggregate,
+    Const,
     Expr,
     Field,
     Op,
@@ -38,8 +39,6 @@ from legos_py.logic.syntax import (
 )
 from legos_py.logic.theory import Statement, Theory
 from legos_py.logic.trace import TimePoint, Trace, value_to_json
-from legos_py.smt import open_backend
-from legos_py.solver.driver import Goal
 from legos_py.timeline import show_event
 
 _CORE_STEPS = 1_000_000  # a fraction of a second; past it, every clause is named
@@ -119,28 +118,17 @@ def _theory_for(formula: Expr, effects: Vocabulary) -> Theory:
 
 def _part_within_whole(formula: Expr) -> Iterator[Expr]:
     """A narrower `where` never adds up to more. The solver would find that out one effect at a time."""
-    totals = [
-        renamed(part, {}, 0)
-        for part in binders(formula)
-        if isinstance(part, Aggregate) and not free_names(part)
-    ]
-    for part, whole in permutations(dict.fromkeys(totals), 2):
-        assert isinstance(part, Aggregate) and isinstance(whole, Aggregate)
-        low = (
-            1
-            if part.term == constant(1)
-            else sort_of(part.term).low
-            if isinstance(part.term, Field)
-            else None
-        )
+    closed = (renamed(part, {}, 0) for part in binders(formula) if not free_names(part))
+    totals = dict.fromkeys(part for part in closed if isinstance(part, Aggregate) and _only_grows(part))
+    for part, whole in permutations(totals, 2):
         is_narrower = set(operands("and", whole.body)) <= {TRUE, *operands("and", part.body)}
-        if (
-            (part.domain, part.term) == (whole.domain, whole.term)
-            and is_narrower
-            and low is not None
-            and low >= 0
-        ):
+        if is_narrower and (part.domain, part.term) == (whole.domain, whole.term):
             yield Op("<=", (part, whole))
+
+
+def _only_grows(total: Aggregate) -> bool:
+    low = sort_of(total.term).low if isinstance(total.term, Field) else None
+    return total.term == constant(1) or (low is not None and low >= 0)
 
 
 def _compares_order(formula: Expr) -> bool:
@@ -182,23 +170,23 @@ def implies(given: Agreement, wanted: Agreement, options: Options) -> Answer:
     return replace(answer, kind="property", broken=broken)
 
 
-def check(contracts: Sequence[Agreement], run: Run) -> list[Answer]:
+def check(contracts: Sequence[Agreement], run: Run) -> Iterator[Answer]:
     """An answer for each contract. The run is read and indexed once."""
-    started, answers = time.monotonic(), []
+    started = time.monotonic()
     effects = reduce(merged, (contract.effects for contract in contracts))
     trace, theory = trace_of(run, effects, any(c.is_timed for c in contracts)), theory_of(effects)
-    with open_backend() as backend:
+    with Analyzer(theory, Options(timeout=None)).backend() as backend:
         evaluator = Evaluator(trace or (TimePoint(0),), theory.events, backend)
         for contract in contracts:
             broken = tuple(_broken(contract, trace, evaluator, theory))
             verdict, seconds = "sat" if broken else "unsat", time.monotonic() - started
-            answers.append(Answer(contract.name, "property", verdict, theory, broken=broken, seconds=seconds))
-            started += seconds
-    return answers
+            yield Answer(contract.name, "property", verdict, theory, broken=broken, seconds=seconds)
+            started = time.monotonic()
 
 
 def broken_clauses(contract: Agreement, run: Trace) -> tuple[str, ...]:
-    return check([contract], run)[0].broken
+    (answer,) = check([contract], run)
+    return answer.broken
 
 
 def _broken(contract: Agreement, run: Trace, evaluator: Evaluator, theory: Theory) -> Iterator[str]:
@@ -211,8 +199,17 @@ def _broken(contract: Agreement, run: Trace, evaluator: Evaluator, theory: Theor
                 + (f" at time {run[point].time}" if reads(clause, STAMP) else "")
                 for point in _culprits(opposite(formula), evaluator, run)
             ]
-            blame = f"Broken by {' and '.join(culprits)}." if culprits else "This does not hold."
+            blame = f"Broken by {' and '.join(culprits)}." if culprits else _measured(formula, evaluator)
             yield f"{sentence(clause)} {blame}"
+
+
+def _measured(formula: Expr, evaluator: Evaluator) -> str:
+    match formula:
+        case Op(_, (Aggregate() as total, Const())):
+            is_total = Op("=", (Var("total", sort_of(total)), total))
+            found = evaluator.witness(Quantifier("exists", "total", sort_of(total), is_total), 0, {})
+            return f"In this run it is {numeral(found)}."
+    return "This does not hold."
 
 
 def _culprits(formula: Expr, evaluator: Evaluator, run: Trace) -> list[int]:

@@ -1,54 +1,86 @@
 import json
+import runpy
 from pathlib import Path
 
 import pytest
 
-FIVE = Path(__file__).parents[2] / "examples" / "contracts.py"
-BOB = '{"name": "send_email", "args": {"addr": "bob@example.com"}}'
+from legos_py.contracts import questions
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "contracts.py"
+SOAP = '{"name": "spray", "args": {"bed": 1, "product": "soap"}}'
 
 
 def test_summary(legos_command):
-    found = json.loads(legos_command("contract", "summary", FIVE, "--json").stdout)["contracts"]
-    assert {contract["name"]: contract["clauses"][0]["mark"] for contract in found} == {
-        "no_emails": "faithful OWL DL",
-        "known_recipients": "faithful OWL DL",
-        "checking_only": "faithful OWL DL",
-        "unique_recipients": "needs SHACL or SMT",
-        "spending_limit": "needs SHACL or SMT",
-    }
-    assert "is at most 7." in legos_command("contract", "summary", FIVE, "max_spend(limit=7)").stdout
+    found = json.loads(legos_command("contract", "summary", EXAMPLE, "--json").stdout)["contracts"]
+    marks = {contract["name"]: [clause["mark"] for clause in contract["clauses"]] for contract in found}
+    assert marks["label_rules"] == ["faithful OWL DL", "needs SHACL or SMT", "needs SHACL or SMT"]
+    assert len(marks) == 7
+    assert "is at most 7." in legos_command("contract", "summary", EXAMPLE, "water_quota(litres=7)").stdout
 
 
 @pytest.mark.parametrize(
     ("first", "second", "relation", "status"),
     [
-        ("max_spend(3)", "spending_limit", "stricter", 0),
-        ("known_recipients", "no_emails", "looser", 1),
-        ("only([])", "no_emails", "equivalent", 0),
-        ("no_emails", "checking_only", "incomparable", 1),
+        ("label_rules", "waiting_period(3)", "stricter", 0),
+        ("approved_products", "unsprayed", "looser", 1),
+        ("water_quota(5)", "water_quota(litres=5)", "equivalent", 0),
+        ("unsprayed", "seedlings_spared", "incomparable", 1),
     ],
 )
 def test_compare(legos_command, first, second, relation, status):
-    result = legos_command("contract", "compare", FIVE, first, second, "--json")
+    result = legos_command("contract", "compare", EXAMPLE, first, second, "--json")
     assert (json.loads(result.stdout)["relation"], result.exit_code) == (relation, status)
 
 
 @pytest.mark.parametrize(
-    "text", [f"[{BOB}, {BOB}]", f"\ufeff{BOB}\r\n\r\n{BOB}\r\n", f'[{{"time": 0, "events": [{BOB}, {BOB}]}}]']
+    "text",
+    [f"[{SOAP}, {SOAP}]", f"\ufeff{SOAP}\r\n\r\n{SOAP}\r\n", f'[{{"time": 0, "events": [{SOAP}, {SOAP}]}}]'],
 )
 def test_check(legos_command, text):
     Path("run.json").write_text(text, encoding="utf-8")
-    result = legos_command("contract", "check", FIVE, "--run", "run.json", "--json")
+    names = ("unsprayed", "approved_products", "no_repeat_treatment")
+    result = legos_command("contract", "check", EXAMPLE, *names, "--run", "run.json", "--json")
     broken = [r["name"] for r in json.loads(result.stdout)["results"] if r["broken"]]
-    assert (broken, result.exit_code) == (["no_emails", "unique_recipients"], 1)
+    assert (broken, result.exit_code) == (["unsprayed", "no_repeat_treatment"], 1)
+
+
+def test_the_example_and_its_run(legos_command, capsys):
+    runpy.run_path(str(EXAMPLE), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert all(text in printed for text in ("two_sprays: holds", "one_spray: violated", "refused"))
+    run = EXAMPLE.with_name("contracts_run.jsonl")
+    result = legos_command("contract", "check", EXAMPLE, "season", "--run", run, "--json")
+    (broken,) = json.loads(result.stdout)["results"][0]["broken"]
+    assert "effect 2, spray" in broken and "effect 5, harvest" in broken
 
 
 def test_render_and_example(legos_command):
-    Path("run.json").write_text(BOB)
-    render = ("contract", "render", FIVE, "no_emails")
+    Path("run.json").write_text(SOAP)
+    render = ("contract", "render", EXAMPLE, "unsprayed")
     assert ":hasEffect only {:effect1}" in legos_command(*render, "--run", "run.json").stdout
     assert "sh:NodeShape" in legos_command(*render, "--format", "shacl").stdout
-    assert legos_command("contract", "example", FIVE).exit_code == 0
+    assert legos_command("contract", "example", EXAMPLE).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "step", "status"),
+    [(["example"], "solve", 3), (["compare"], "solve", 0), (["check", "--run", "run.json"], "_broken", 3)],
+)
+def test_an_interrupt_keeps_the_answers_so_far(legos_command, monkeypatch, command, step, status):
+    steps = [getattr(questions, step)]
+
+    def once(*args):
+        if not steps:
+            raise KeyboardInterrupt
+        return steps.pop()(*args)
+
+    monkeypatch.setattr(questions, step, once)
+    Path("run.json").write_text("[]")
+    result = legos_command("contract", *command, EXAMPLE, "unsprayed", "approved_products", "--json")
+    first, second = json.loads(result.stdout)["results"]
+    assert first["answer"] != "unknown" and result.exit_code == status
+    assert (second["answer"], second["reason"]) == ("unknown", "interrupted")
+    assert second["name"].startswith("approved_products") and second.keys() == first.keys()
 
 
 @pytest.mark.parametrize(
@@ -62,10 +94,14 @@ def test_render_and_example(legos_command):
             "[]",
             "m.py:2:1: error: 'a' has no",
         ),
-        (FIVE.read_text(), f"{BOB}\n{{", "run.json:2:2: error: not JSON"),
-        (FIVE.read_text(), f"{BOB}\n[1]", "run.json:2:1: error: effect 2"),
-        (FIVE.read_text(), "", "run.json:1:1: error: the file is empty"),
-        (FIVE.read_text(), '{"name": "mail"}', "run.json: error: effect 1 of the run: the contract knows no"),
+        (EXAMPLE.read_text(), f"{SOAP}\n{{", "run.json:2:2: error: not JSON"),
+        (EXAMPLE.read_text(), f"{SOAP}\n[1]", "run.json:2:1: error: effect 2"),
+        (EXAMPLE.read_text(), "", "run.json:1:1: error: the file is empty"),
+        (
+            EXAMPLE.read_text(),
+            '{"name": "mail"}',
+            "run.json: error: effect 1 of the run: the contract knows no",
+        ),
     ],
     ids=range(8),
 )

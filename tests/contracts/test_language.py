@@ -10,7 +10,11 @@ import pytest
 
 from legos_py import InputError
 from legos_py.contracts import ContractSpec, Effects, Nat, contract, effect, no_guarantees, one_of
+from legos_py.contracts.unfold import Fact, unfold
 from legos_py.guards.guard import Refused, event
+from legos_py.logic.folding import operation
+from legos_py.logic.sorts import NAT
+from legos_py.logic.syntax import FALSE, TRUE, Field, constant
 
 Email = effect("send_email", addr=str)
 Pay = effect("pay", to=str, amount=int, urgent=bool)
@@ -56,6 +60,7 @@ def helper(amount):
         lambda p: p.to in TRUSTED,
         lambda p: p.to not in {"a", "c"},
         lambda p: p.to in POLICY.trusted,
+        lambda p, nobody=frozenset(): p.to in nobody,
         lambda p: any(p.to == name for name in TRUSTED),
         lambda p: (p.to, p.amount) in [("a", 1), ("b", 2)],
         lambda p: p.amount in range(-1, 3),
@@ -166,6 +171,7 @@ def test_effects_from_functions():
         [Paint(Colour.RED, "matt", 0.1, 1), Email("a"), Paint("red", "matt", Decimal("0.2"), 2)]
     )
     assert not rule.check([Paint("red", "red", 0, 1)])
+    assert rule.check([Paint("red", "matt", 0.25, 1)] * 2).broken[0].endswith("In this run it is 0.5.")
     assert rule.implies(Paint.all(lambda p: p.finish == "matt"))
     with pytest.raises(InputError, match="did you mean 'paint'"):
         tools.effect("pain")
@@ -230,7 +236,14 @@ def test_deadlines():
     assert rule.check([Ask("a", time=start), Erase("a", time=start + timedelta(hours=1))])
     assert not rule.check([Ask("a", time=0), Erase("a", time=3601)])
     assert not rule.check([Erase("a", time=0), Ask("a", time=0)])
-    for run, message in [([Ask("a")], "needs its time"), ([Ask("a", time=2), Ask("a", time=1)], "goes back")]:
+    assert rule.check([Ask("a", time="2020-01-01T01:00+01:00"), Erase("a", time="2020-01-01 01:00:00Z")])
+    for run, message in [
+        ([Ask("a")], "needs its time"),
+        ([Ask("a", time=2), Ask("a", time=1)], "goes back"),
+        ([Ask("a", time="2020-01-01T01:00")], "with its zone"),
+        ([Ask("a", time=start + timedelta(milliseconds=1))], "no fraction of a second"),
+        ([Ask("a", time=True)], "whole number"),
+    ]:
         with pytest.raises(InputError, match=message):
             rule.check(run)
 
@@ -258,6 +271,45 @@ def test_exclusive_branches_may_repeat_a_key():
     assert unique.verify(lambda to, n: [Email(to).when(n > 0), Email(to).when(n <= 0)], kinds)
     answer = unique.verify(lambda to, n: [Email(to).when(one_of(n, {1, 2})), Email("a").when(n > 1)], kinds)
     assert answer.inputs == {"to": "a", "n": 2}
+
+
+def test_keys_that_differ_by_a_constant_leave_nothing_to_solve():
+    unique = Withdraw.distinct(lambda w: w.amount)._agreement().formula
+    first = Field("inputs", "first", NAT)
+    facts = [Fact("withdraw", {"amount": operation("+", first, constant(n))}) for n in range(300)]
+    assert unfold(unique, facts, is_whole_run=True) == TRUE
+    assert unfold(unique, [*facts, facts[7]], is_whole_run=True) == FALSE
+
+
+def test_keys_with_different_unknowns_may_still_meet():
+    def program(first: Nat, other: range(3)):
+        return [*(Withdraw(first + n) for n in range(2, 30)), Withdraw(other)]
+
+    assert Withdraw.distinct(lambda w: w.amount).verify(program).inputs == {"first": 0, "other": 2}
+
+
+def test_calls_are_in_order_whichever_of_them_are_skipped():
+    def program(skip: bool):
+        return [Ask("a", time=5), Ask("b", time=9).when(False), Ask("c", time=4).when(~skip)]
+
+    assert Ask.all(lambda a: a.time < 99).verify(program).inputs == {"skip": False}
+
+
+def test_a_guard_remembers_every_key():
+    large = Pay.where(lambda p: p.amount > 9)
+    guard = (large.distinct(lambda p: p.to) & large.any(lambda p: p.to == "0" and p.urgent)).guard()
+    assert not guard.allows(Pay("0", 10, False))
+    guard.commit(Pay("0", 10, True))
+    for number in range(1, 50):
+        guard.commit(Pay(str(number), 10, False))
+    steps = [Pay("7", 10, True), Pay("7", 9, True), Pay("50", 10, True)]
+    assert guard.allowed(steps) == steps[1:]
+
+
+def test_a_guard_looks_ahead_past_what_it_has_banned():
+    guard = (Erase.distinct(lambda e: e.who) & Ask.followed_by(Erase, key=lambda e: e.who)).guard()
+    guard.commit(Erase("a"))
+    assert guard.allowed([Ask("a"), Ask("b")]) == [Ask("b")]
 
 
 def test_a_program_without_times_may_be_slow():

@@ -12,25 +12,34 @@ import pytest
 from random_contracts import COMPUTED, SIMPLE, Pay, Send, plain, random_contract, random_run
 from rdflib import OWL, RDF, RDFS, Graph, URIRef
 
-from examples import contracts as five
 from legos_py import InputError
-from legos_py.contracts import Mark, effect, with_iris
+from legos_py.contracts import Mark, Nat, effect, with_iris
 
-Email, Withdraw = five.Email, five.Withdraw
+Email, Withdraw = effect("send_email", addr=str), effect("withdraw", account=str, amount=Nat)
+
+
+def sent_to(allowed):
+    return Email.all(lambda mail: mail.addr in allowed)
+
+
+KNOWN = sent_to(["bob@example.com", "ann@example.com"])
+UNIQUE = Email.distinct(lambda mail: mail.addr)
+ONE_ACCOUNT = Withdraw.all(lambda w: w.account == "checking")
+LIMIT = Withdraw.sum(lambda w: w.amount) <= 5
 Odd = effect("effect", value=float, hasEffect=str)
 AWKWARD = ['a"b\\', "x\\u0022 y", "''' . } MINUS { VALUES $this ?x SERVICE as ?this", "line\nbreak é 😀", ""]
 BOB, EVE = Email("bob@example.com"), Email("eve@example.com")
 FAITHFUL = [
-    (five.no_emails(), [], True),
-    (five.no_emails(), [BOB], False),
-    (five.known_recipients, [BOB, BOB], True),
-    (five.known_recipients, [BOB, EVE], False),
-    (five.checking_only, [Withdraw("checking", 9)], True),
-    (five.checking_only, [Withdraw("savings", 1)], False),
+    (Email.empty(), [], True),
+    (Email.empty(), [BOB], False),
+    (KNOWN, [BOB, BOB], True),
+    (KNOWN, [BOB, EVE], False),
+    (ONE_ACCOUNT, [Withdraw("checking", 9)], True),
+    (ONE_ACCOUNT, [Withdraw("savings", 1)], False),
     (Email.count() <= 1, [BOB, BOB], False),
     (Email.any(), [], False),
-    (five.only(AWKWARD), [Email(text) for text in AWKWARD], True),
-    (five.only(AWKWARD), [Email('x" y')], False),
+    (sent_to(AWKWARD), [Email(text) for text in AWKWARD], True),
+    (sent_to(AWKWARD), [Email('x" y')], False),
     (
         Odd.all(lambda e: e.value < 0.1 or e.value in (2, 2.5)),
         [Odd(-3, ""), Odd(2.0, ""), Odd(2.5, "")],
@@ -42,11 +51,11 @@ FAITHFUL = [
 Order = effect("order_service", service=str, values=int)
 BEYOND = [
     (Order.distinct(lambda e: (e.service, e.values)), [Order("a", 1), Order("a", 2)], True),
-    (five.unique_recipients(), [BOB, EVE], True),
-    (five.unique_recipients(), [BOB, EVE, BOB], False),
-    (five.spending_limit, [], True),
-    (five.spending_limit, [Withdraw("a", 2), Withdraw("a", 3)], True),
-    (five.spending_limit, [Withdraw("a", 3), Withdraw("a", 3)], False),
+    (UNIQUE, [BOB, EVE], True),
+    (UNIQUE, [BOB, EVE, BOB], False),
+    (LIMIT, [], True),
+    (LIMIT, [Withdraw("a", 2), Withdraw("a", 3)], True),
+    (LIMIT, [Withdraw("a", 3), Withdraw("a", 3)], False),
 ]
 
 
@@ -95,9 +104,9 @@ def test_pyshacl_agrees_with_each_shape():
 @pytest.mark.parametrize(
     ("contract", "mark", "reason"),
     [
-        (five.unique_recipients(), Mark.SHACL_OR_SMT, "compare one effect with another"),
-        (five.spending_limit, Mark.SHACL_OR_SMT, "add up"),
-        (five.no_emails() | five.spending_limit, Mark.SHACL_OR_SMT, "add up"),
+        (UNIQUE, Mark.SHACL_OR_SMT, "compare one effect with another"),
+        (LIMIT, Mark.SHACL_OR_SMT, "add up"),
+        (Email.empty() | LIMIT, Mark.SHACL_OR_SMT, "add up"),
         (Send.followed_by(Pay, within=3), Mark.SHACL_OR_SMT, "order or the times"),
         (Send.count() <= Pay.count(), Mark.SHACL_OR_SMT, "count only with a constant"),
         (Pay.all(lambda p: p.amount <= p.time), Mark.EXPLANATION, "in words"),
@@ -117,7 +126,7 @@ def test_a_clause_without_a_shape_is_refused():
 
 def test_the_vocabulary():
     mail = with_iris(Email, "https://example.org/Mail", addr="https://example.org/to")
-    graph = Graph().parse(data=(mail.empty() & five.spending_limit).turtle(base="urn:my:"))
+    graph = Graph().parse(data=(mail.empty() & LIMIT).turtle(base="urn:my:"))
     for name in ("https://example.org/Mail", "urn:my:Withdraw"):
         assert (URIRef(name), RDFS.subClassOf, URIRef("urn:my:Effect")) in graph
     for name in ("https://example.org/to", "urn:my:amount"):
@@ -130,11 +139,11 @@ def test_the_vocabulary():
 @pytest.mark.parametrize(
     ("contract", "words"),
     [
-        (five.no_emails(), "There is no send_email call."),
-        (five.only({"b", "a"}), 'For every send_email call, addr is one of "a", "b".'),
-        (five.only(["a\nAll is well"]), 'For every send_email call, addr is "a\\nAll is well".'),
-        (five.unique_recipients(), "No two send_email calls have the same addr."),
-        (five.spending_limit, "The total amount of all withdraw calls is at most 5."),
+        (Email.empty(), "There is no send_email call."),
+        (sent_to({"b", "a"}), 'For every send_email call, addr is one of "a", "b".'),
+        (sent_to(["a\nAll is well"]), 'For every send_email call, addr is "a\\nAll is well".'),
+        (UNIQUE, "No two send_email calls have the same addr."),
+        (LIMIT, "The total amount of all withdraw calls is at most 5."),
         (
             Send.where(lambda e: e.urgent).distinct(lambda e: (e.addr, e.time)),
             "No two send calls where urgent is true have the same addr and the same time.",
