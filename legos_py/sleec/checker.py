@@ -12,12 +12,12 @@ from legos_py.analysis.analyzer import Finding
 from legos_py.analysis.cores import Core, minimise_core
 from legos_py.evaluate import Evaluator
 from legos_py.logic.source import InputError, InternalError, Undecided
-from legos_py.logic.syntax import Const, Expr, free_names, operands
+from legos_py.logic.syntax import Expr
 from legos_py.logic.trace import Trace
 from legos_py.sleec.findings import Findings
 from legos_py.sleec.futures import MAX_CAUSES, Situation
 from legos_py.sleec.history import Instant, pinned
-from legos_py.sleec.model import INSTANT, Document, Item, measures_in
+from legos_py.sleec.model import Document, Item, Trigger, measures_in
 from legos_py.sleec.questions import Question
 from legos_py.sleec.reach import Reach
 from legos_py.sleec.situations import NoneFound, Situations
@@ -51,7 +51,7 @@ class Checker:
         self._backend = self._analyzer.backend()
         self._asked = 0
         self._witnesses: dict[str, list[Trace]] = {}
-        self._possible: dict[Expr, bool] = {}
+        self._impossible: dict[Trigger, Finding] = {}  # proofs that these never fire
         self._redundancies: dict[str, Finding] = {}
         self._known: dict[str, tuple[tuple[Instant, ...], Core]] = {}
 
@@ -100,6 +100,10 @@ class Checker:
         return self.findings.solved(question, result, notes)
 
     def _solve(self, question: Question, formula: Expr, without: Collection[str] = ()) -> Finding:
+        trigger = question.patterns[0].trigger
+        for wider in (Trigger(trigger.event), trigger):
+            if (known := self._impossible.get(wider)) and set(without).isdisjoint(known.core or ()):
+                return known
         part, options = self._reach.slice(question.events()), self._options
         measures = part.measures.union(*(measures_in(p.trigger, *p.responses) for p in question.patterns))
         is_read = question.kind == "concern" or options.minimal
@@ -108,6 +112,8 @@ class Checker:
         finding = self._analyzer.satisfy(formula, goal, self._backend, requirements)
         if finding.trace is not None:
             self._reach.confirm(finding.trace, part)
+        elif question.kind == "conflict" and finding.answer == "unsat":
+            self._impossible[trigger] = finding
         return finding
 
     def _remember(self, trace: Trace) -> None:
@@ -150,24 +156,9 @@ class Checker:
                 notes.append(self.findings.rivalry(key, rule.key, is_proved and is_needed))
         return notes
 
-    def _is_possible(self, condition: Expr) -> bool:
-        """Yes without asking if no measure is read twice, as such a condition is hardly ever impossible."""
-        if isinstance(condition, Const):
-            return bool(condition.value)
-        if condition not in self._possible:
-            self._possible[condition] = True
-            invariants = [c for c in self._reach.triggered[INSTANT] if c.is_invariant]
-            names = [name for part in operands("and", condition) for name in free_names(part)]
-            if invariants or len(set(names)) < len(names) or len(operands("or", condition)) > 1:
-                formula = self._frame.some(INSTANT, None, None, lambda t: self._frame.condition(condition, t))
-                needed = {*self._keys, *(clause.owner for clause in invariants)}
-                finding = self._analyzer.satisfy(formula, Goal(polish=False), self._backend, needed)
-                self._possible[condition] = finding.answer != "unsat"
-        return self._possible[condition]
-
     @cached_property
     def _situations(self) -> Situations:
-        return Situations(self._document, self._reach, self._is_possible, self._options)
+        return Situations(self._document, self._reach, self._options)
 
     def _situational(self, question: Question) -> Result:
         rule = question.item
@@ -184,7 +175,8 @@ class Checker:
         history, frame = situation.history, self._frame
         now = history[-1].time
         happened = [event for instant in history for event in instant.events]
-        formula = pinned(frame, history, self._reach.slice(happened).events, now - 1)
+        clauses = [clause for clause in self._document.clauses if clause.owner in situation.owners]
+        formula = pinned(frame, history, clauses, now - 1)
         finding = self._analyzer.satisfy(
             formula, Goal(polish=False), self._backend, situation.owners | self._keys
         )

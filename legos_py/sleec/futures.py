@@ -7,19 +7,19 @@ must defeat every plan so far. When no history can, those causes never conflict.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from legos_py.analysis import Analyzer, Options
 from legos_py.analysis.analyzer import Finding
-from legos_py.logic.folding import both, negation, operation
+from legos_py.logic.folding import both, either, negation, operation
 from legos_py.logic.source import Undecided
 from legos_py.logic.syntax import FALSE, Expr, Quantifier, conjunction, constant, stamp
 from legos_py.logic.theory import EventType, Statement
 from legos_py.sleec.essence import NOTHING
 from legos_py.sleec.history import Instant, Past, Planned, Whole, ahead, instants, pinned
-from legos_py.sleec.model import INSTANT, Clause, Demand, Document, Lasts, called_for, literal, parts
+from legos_py.sleec.model import Clause, Demand, Document, Lasts, called_for, literal, parts
 from legos_py.sleec.reach import Reach, Slice
 from legos_py.sleec.translation import measure_event, vocabulary
 from legos_py.smt import Backend
@@ -62,21 +62,17 @@ class Futures:
         self._reach, self._ahead = Reach(document), Reach(fresh)
         every = [part for clause in document.clauses for part in parts(clause.response)]
         limits = [limit for part in every if isinstance(part, Demand) for limit in (part.low, part.high)]
-        self.lead_in = sum(part.low is None for part in every if isinstance(part, Demand))
+        lead_in = sum(part.low is None for part in every if isinstance(part, Demand))
         limits += [part.duration for part in every if isinstance(part, Lasts)]
         lengths = [_LONGEST_READING if (n := literal(limit)) is None else abs(n) for limit in limits if limit]
         self._offsets = {0, 1, *lengths, *(length + 1 for length in lengths)}
         # Time has no other landmark, so the present can be any stamp that leaves the history enough room.
-        self._now = (MAX_CAUSES + self.lead_in) * (sum(lengths) + 1)
+        self._now = (MAX_CAUSES + lead_in) * (sum(lengths) + 1)
         self.past = Past(document, constant(self._now))
         self._whole = Whole(self.past)
         self.allowance = Allowance(0, None)
         self.never_fire: set[str] = set()  # in a history that has broken no rule
         self._probed: set[str] = set()
-
-    def is_recent(self) -> Expr:
-        """The history is no longer than `happenBefore` may need."""
-        return negation(self.past.some(INSTANT, None, constant(self._now - self.lead_in - 1)))
 
     @cached_property
     def _analyzer(self) -> Analyzer:
@@ -95,20 +91,27 @@ class Futures:
         )
         return Analyzer(theory, self._options)
 
-    def _scope(self, causes: Sequence[Clause]) -> _Scope:
+    def _scope(self, causes: Sequence[Clause], rules: Collection[str] | None) -> _Scope:
         future = self._ahead.slice(event for cause in causes for event in called_for(cause.response))
-        future = future._replace(clauses=tuple(c for c in future.clauses if c.response != NOTHING))
+        kept = [c for c in future.clauses if rules is None or c.owner in rules or c.is_invariant]
+        future = future._replace(clauses=tuple(c for c in kept if c.response != NOTHING))
         banned = [part.event for c in (*causes, *future.clauses) for part in _demands(c) if not part.wanted]
         history = self._reach.slice(
             [*(cause.trigger.event for cause in causes), *banned, *sorted(future.events)]
         )
         return _Scope(causes, future, history, frozenset(history.measures))
 
-    def situation(self, causes: Sequence[Clause], given: Expr, backend: Backend) -> Situation | None:
-        """A situation with these causes in which `given` is true, or None if there is none."""
+    def situation(
+        self, causes: Sequence[Clause], given: Expr, backend: Backend, rules: Collection[str] | None = None
+    ) -> Situation | None:
+        """A situation with these causes in which `given` is true, or None if there is none.
+
+        Only the `rules` (default: all) count in the future.
+        """
         if given == FALSE or any(cause.owner in self.never_fire for cause in causes):
             return None
-        scope = self._scope(causes)
+        scope = self._scope(causes, rules)
+        ending = conjunction(map(self._ends, sorted(scope.future.events & self._ahead.endless)))
         branches = [_Branch(frozenset(), frozenset(scope.future.owners), [given])]
         while branches:
             if self.allowance.histories <= 0:
@@ -121,12 +124,14 @@ class Futures:
                 branches.pop()
                 continue
             history, times = proposed
-            happened = pinned(self.past, history, scope.history.events, self._now)
+            happened = pinned(self.past, history, [*causes, *scope.future.clauses], self._now)
             own, *others = (
                 self._whole.holds(c.response, constant(t)) for c, t in zip(scope.causes, times, strict=True)
             )
-            finding = self._solve(scope, both(happened, own, *others), map(ahead, allowed), backend)
+            finding = self._solve(scope, both(happened, ending, own, *others), map(ahead, allowed), backend)
             if finding.trace is not None:
+                if self.allowance.histories <= 0:
+                    continue
                 future = [
                     at
                     for at in instants(finding.trace, self._document, scope.measures)
@@ -141,7 +146,7 @@ class Futures:
             used = {name for name in allowed if ahead(name) in (finding.core or ())}
             # Is there a future once the first cause is waived? If not, other rules are to blame.
             core = (
-                self._solve(scope, both(happened, *others), map(ahead, used), backend).core
+                self._solve(scope, both(happened, ending, *others), map(ahead, used), backend).core
                 if others and used - needed
                 else None
             )
@@ -154,6 +159,15 @@ class Futures:
                 _Branch(needed.union(blamed[:n]), allowed - {name}, [*facts]) for n, name in enumerate(blamed)
             ]
         return None
+
+    def _ends(self, event: str) -> Expr:
+        """True of every future, which is finite. Saying so spares the solver a long chase."""
+        future = self._whole.future
+
+        def is_last(time: Expr) -> Expr:
+            return negation(future(event, operation("+", time, constant(1)), None))
+
+        return either(negation(future(event, None, None)), future(event, None, None, is_last))
 
     def _propose(
         self, scope: _Scope, facts: list[Expr], needed: frozenset[str], backend: Backend

@@ -14,7 +14,20 @@ from legos_py.logic.folding import both, either, negation, operation, substitute
 from legos_py.logic.sorts import Value
 from legos_py.logic.syntax import TRUE, Const, Expr, conjunction, constant, disjunction
 from legos_py.logic.trace import Trace
-from legos_py.sleec.model import INSTANT, ZERO, Cases, Clause, Demand, Document, Fallback, Response, Trigger
+from legos_py.sleec.model import (
+    INSTANT,
+    ZERO,
+    Cases,
+    Clause,
+    Demand,
+    Document,
+    Fallback,
+    Response,
+    Trigger,
+    called_for,
+    measures_in,
+    parts,
+)
 from legos_py.sleec.reach import Reach
 from legos_py.sleec.translation import Claim, Frame, always, default, measure_event
 
@@ -50,16 +63,19 @@ def instants(trace: Trace, document: Document, measures: Collection[str]) -> lis
     return found
 
 
-def pinned(frame: Frame, history: Sequence[Instant], events: Collection[str], until: int) -> Expr:
-    """The history happens, and up to `until` there is no other instant or occurrence of these events."""
+def pinned(frame: Frame, history: Sequence[Instant], clauses: Collection[Clause], until: int) -> Expr:
+    """As far as the clauses can tell, the history happens, and nothing else helps them up to `until`."""
+    helpful = {INSTANT, *(event for clause in clauses for event in called_for(clause.response))}
+    read = {name for clause in clauses for name in measures_in(clause.trigger, clause.response)}
+    demanded = {p.event for clause in clauses for p in parts(clause.response) if isinstance(p, Demand)}
     facts = []
-    for event in (INSTANT, *sorted(set(events) - {INSTANT})):
+    for event in sorted({*helpful, *demanded, *(clause.trigger.event for clause in clauses)}):
         times = [constant(at.time) for at in history if event == INSTANT or event in at.events]
         facts += [frame.some(event, time, time) for time in times]
-        facts.append(negation(frame.some(event, None, constant(until), _none_of(times))))
-    facts += [
-        frame.valued(name, value, constant(at.time)) for at in history for name, value in at.measures.items()
-    ]
+        if event in helpful:
+            facts.append(negation(frame.some(event, None, constant(until), _none_of(times))))
+    for at in history:
+        facts += [frame.valued(m, value, constant(at.time)) for m, value in at.measures.items() if m in read]
     return conjunction(facts)
 
 
