@@ -116,7 +116,8 @@ def exact(value: Any) -> Value:
     if isinstance(value, datetime) and value.tzinfo is not None:
         value -= datetime(1970, 1, 1, tzinfo=UTC)
     if isinstance(value, timedelta):
-        value = Fraction(value // timedelta(microseconds=1), 10**6)
+        whole = value.days * 86_400 + value.seconds
+        value = whole + Fraction(value.microseconds, 10**6) if value.microseconds else whole
     elif isinstance(value, float | Decimal):
         number = Decimal(str(value))
         if number.is_finite() and abs(number.adjusted()) < MAX_DIGITS:
@@ -141,10 +142,17 @@ def describe(sort: Sort) -> str:
 def value_for(name: str, sort: Sort, value: Any) -> Value:
     if type(value) is str and sort.kind == "string":
         return value
-    number = value if type(value) is int else exact(value)
-    if not sort.contains(number):
-        raise InputError.at(None, f"'{name}' must be {describe(sort)}, not {value!r}")
+    try:
+        number = value if type(value) is int else exact(value)
+    except InputError:
+        number = None
+    if number is None or not sort.contains(number):
+        raise InputError.at(None, f"'{name}' must be {describe(sort)}, not {_spelt(value)}")
     return Fraction(number) if sort.kind == "real" else number
+
+
+def _spelt(value: Any) -> str:
+    return str(value) if isinstance(value, Decimal | datetime | timedelta) else repr(value)
 
 
 def effect_of(call: Call, effects: Vocabulary) -> EffectType:
@@ -223,9 +231,7 @@ def _seconds(time: Any) -> int:
             return seconds
     # Rounding could turn a missed deadline into a met one.
     kinds = "a whole number from 0 up, or an ISO date and time with its zone and no fraction of a second"
-    raise InputError.at(
-        None, f"'time' must be {kinds}, not {time if isinstance(time, Decimal) else repr(time)}"
-    )
+    raise InputError.at(None, f"'time' must be {kinds}, not {_spelt(time)}")
 
 
 def happens(call: Call) -> bool:

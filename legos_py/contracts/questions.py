@@ -11,7 +11,7 @@ from typing import Any
 
 from legos_py.analysis import Analyzer, Goal, Options, Result, Status
 from legos_py.contracts.agreement import Agreement
-from legos_py.contracts.binders import as_existential, binders, reads, renamed, renamed_apart
+from legos_py.contracts.binders import as_existential, binders, effects_in, reads, renamed, renamed_apart
 from legos_py.contracts.calls import Call, Run, Vocabulary, calls_in, merged, trace_of
 from legos_py.contracts.english import numeral, sentence
 from legos_py.evaluate import Evaluator
@@ -107,7 +107,7 @@ def clashing(parts: Sequence[Expr], effects: Vocabulary, options: Options) -> li
 
 
 def _theory_for(formula: Expr, effects: Vocabulary) -> Theory:
-    used = sorted({str(binder.domain) for binder in binders(formula)})
+    used = sorted(effects_in(formula))
     theory = theory_of({effect: effects[effect] for effect in used})
     if not _compares_order(formula):  # then effects that share a time point can be spread out afterwards
         return theory
@@ -161,13 +161,37 @@ def example(contract: Agreement, options: Options) -> Answer:
 
 
 def implies(given: Agreement, wanted: Agreement, options: Options) -> Answer:
-    effects = merged(given.effects, wanted.effects)
-    # Clauses that the two have in common need no search.
-    lacking = all_of(clause for clause in wanted.clauses if clause not in given.clauses)
+    started, effects = time.monotonic(), merged(given.effects, wanted.effects)
+    lacking = all_of(_unproved(wanted.clauses, given._replace(effects=effects), options.validated()))
+    if options.timeout is not None:
+        options = options._replace(
+            timeout=max(options.timeout - (time.monotonic() - started), options.timeout / 2)
+        )
     name = f"{given.name} implies {wanted.name}"
     answer = solve(name, all_of([given.formula, opposite(lacking)]), effects, options)
     broken = () if answer.trace is None else broken_clauses(wanted._replace(effects=effects), answer.trace)
-    return replace(answer, kind="property", broken=broken)
+    return replace(answer, kind="property", broken=broken, seconds=time.monotonic() - started)
+
+
+def _unproved(clauses: Sequence[Expr], given: Agreement, options: Options) -> list[Expr]:
+    """Drops the clauses that follow singly from the given ones about related effects, which is far quicker
+    than one search for a breach of any. It takes at most half the time, and stops at a likely breach."""
+    premises = {clause: effects_in(clause) for clause in given.clauses}
+    left = [clause for clause in clauses if clause not in premises]
+    if len(left) < 2:
+        return left
+    share = options._replace(minimal=False, timeout=options.timeout and options.timeout / 2 / len(left))
+    for clause in tuple(left):
+        related = effects_in(clause)
+        while more := [kinds for kinds in premises.values() if kinds & related and kinds - related]:
+            related = related.union(*more)
+        relevant = [premise for premise, kinds in premises.items() if kinds & related]
+        answer = solve("", all_of([*relevant, opposite(clause)]), given.effects, share).answer
+        if answer == "sat":
+            break
+        if answer == "unsat":
+            left.remove(clause)
+    return left
 
 
 def check(contracts: Sequence[Agreement], run: Run) -> Iterator[Answer]:

@@ -187,6 +187,7 @@ def test_effects_from_functions():
         ([Email(adr="a")], "no field 'adr'"),
         ([Email()], "lacks its field 'addr'"),
         ([Email(5)], "must be a text"),
+        ([Email(None)], "'addr' must be a text, not None"),
         (["send_email"], "expected a call"),
         ([{"name": "send_email", "addr": "a"}], "'addr' is not 'name'"),
     ],
@@ -210,6 +211,17 @@ def test_examples_and_comparisons():
     assert clash.answer == "unsat" and len(clash.broken) == 3
     assert (Withdraw.sum(lambda w: w.amount) <= 5).implies(Withdraw.all(lambda w: w.amount <= 5))
     assert not (Pay.sum(lambda p: p.amount) <= 5).implies(Pay.all(lambda p: p.amount <= 5))
+
+
+def test_a_long_policy_is_compared_clause_by_clause():
+    tight = loose = no_guarantees()
+    for kind in [effect(f"kind{number}", n=Nat) for number in range(8)]:
+        tight &= kind.all(lambda e: e.n < 2) & kind.distinct(lambda e: e.n)
+        loose &= kind.count() <= 2
+    assert tight.implies(loose)
+    answer = (tight & Withdraw.any()).implies(loose & (kind.count() <= 1) & Email.empty(), minimal=True)
+    assert sorted(call.name for call in answer.run) == ["send_email", "withdraw"]
+    assert (Withdraw.any() & Withdraw.empty()).implies(loose)  # by clauses that are about other effects
 
 
 def test_large_limits_are_compared_without_building_a_run():
