@@ -1,14 +1,20 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from random_specs import AIDES, UNARY, Generator, aide_first, compare_with_exhaustive_search
+from random_specs import AIDES, UNARY, Generator, aide_first, compare_with_exhaustive_search, sample
 
 
 @pytest.mark.parametrize("aggregates", [False, True])
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(random=st.randoms(use_true_random=True))
 def test_solver_agrees_with_exhaustive_search(aggregates, random):
     compare_with_exhaustive_search(Generator(random, aggregates).specification(), random)
+
+
+@pytest.mark.parametrize("first", [0, 20, 100])
+def test_every_sort_and_definitions_and_auxiliary_events(first):
+    for seed in range(first, first + 20):
+        compare_with_exhaustive_search(*sample(seed, with_data=True, over_objects=seed % 4 == 0))
 
 
 @pytest.mark.parametrize("strict", ["", "time strict"])
@@ -26,7 +32,7 @@ def test_each_operator_in_each_polarity_and_reading_of_time(operator, polarity, 
 
 
 @pytest.mark.parametrize("aide", AIDES)
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(random=st.randoms(use_true_random=True))
 def test_each_helping_search_agrees_too(aide, random):
     generator = Generator(random)

@@ -34,11 +34,10 @@ class Replay:
             evaluator = Evaluator(trace, self._theory.events, backend)
             if not evaluator.holds(formula):
                 raise InternalError("replay found that the solver's trace does not answer the question")
-            for name in self.broken(trace, requirements, evaluator):
+            for name in self._broken(trace, requirements, evaluator):
                 raise InternalError(f"replay found that the solver's trace breaks '{name}'")
 
-    def broken(self, trace: Trace, requirements: Collection[str], evaluator: Evaluator) -> Iterator[str]:
-        """Those of the requirements that the trace does not meet. `evaluator` is the trace's."""
+    def _broken(self, trace: Trace, requirements: Collection[str], evaluator: Evaluator) -> Iterator[str]:
         present = {event.name for point in trace for event in point.events}
         known = self._without_events.setdefault(tuple(point.time for point in trace), {})
         for _, name, formula, _, _ in self._theory.requirements:

@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 
 import legos_py as legos
-from legos_py.logic.trace import TimePoint
+from legos_py.analysis.replay import Replay
+from legos_py.logic.syntax import TRUE
+from legos_py.logic.trace import Event, TimePoint
+from legos_py.smt import open_backend
 from legos_py.translate.encoding import Encoding
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -78,6 +81,16 @@ def test_a_trace_that_fails_its_replay_is_no_verdict(monkeypatch):
     monkeypatch.setattr(Encoding, "trace", lambda *args: (TimePoint(0),))
     with pytest.raises(legos.InternalError, match="replay"):
         check("event A() scenario q: eventually A()")
+
+
+@pytest.mark.parametrize("rule", ["always now < 5", "always not B()", "count(b in B) = 0"])
+def test_replay_does_not_carry_a_truth_over_to_other_stamps_or_events(rule):
+    theory = legos.parse(f"event A() event B() requirement r: {rule}").theory
+    replay, point = Replay(theory), TimePoint(9) if "now" in rule else TimePoint(0, (Event("B", (), ()),))
+    with open_backend() as backend:
+        replay.confirm((TimePoint(0),), TRUE, ["r"], None, backend)
+        with pytest.raises(legos.InternalError, match="breaks 'r'"):
+            replay.confirm((point,), TRUE, ["r"], None, backend)
 
 
 def test_a_violation_names_its_part_moment_and_values():

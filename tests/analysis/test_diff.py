@@ -3,6 +3,7 @@ import json
 import pytest
 
 import legos_py as legos
+from legos_py.analysis import Analyzer
 
 HEAD = "sort Person event Ask(who: Person) event Erase(who: Person)\n"
 
@@ -89,3 +90,23 @@ def test_the_command(legos_command, tmp_path):
     run = legos_command("diff", "old.legos", "new.legos", "--json", "--report", "diff.html")
     assert (run.exit_code, json.loads(run.stdout)["relation"]) == (1, "weaker")
     assert "is weaker than the old" in (tmp_path / "diff.html").read_text()
+
+
+def test_ctrl_c_keeps_the_answers_so_far(legos_command, tmp_path, monkeypatch):
+    (tmp_path / "old.legos").write_text(policy("[0, 30]"))
+    (tmp_path / "new.legos").write_text(policy("[0, 40]"))
+    checks = [Analyzer.check]
+
+    def check_once(*args):
+        if not checks:
+            raise KeyboardInterrupt
+        return checks.pop()(*args)
+
+    monkeypatch.setattr(Analyzer, "check", check_once)
+    run = legos_command("diff", "old.legos", "new.legos", "--json")
+    found = json.loads(run.stdout)
+    assert (run.exit_code, found["new_implies_old"], found["old_implies_new"]) == (1, False, None)
+    assert [(r["answer"], r["reason"]) for r in found["results"]] == [
+        ("sat", None),
+        ("unknown", "interrupted"),
+    ]

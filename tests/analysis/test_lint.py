@@ -2,10 +2,12 @@ import json
 
 import pytest
 from corpus import CORPUS, needs_corpus
+from random_specs import sample
 
 import legos_py as legos
-from legos_py.analysis import Options, Status
+from legos_py.analysis import Analyzer, Options, Status
 from legos_py.analysis.lint import lint
+from legos_py.analysis.lint.samples import Samples
 
 HEAD = "sort Colour = {red, green}\nevent A(n: nat) event B(n: nat) event P(c: Colour)\n"
 
@@ -57,8 +59,8 @@ def test_redundant_requirements_can_all_go_together():
         requirement loose: always (A(1) -> eventually[0, 9] B(1))
         requirement tight: always (A(1) -> eventually[0, 5] B(1))
         requirement twin: always (A(1) -> eventually[0, 5] B(1))""") == [
-        ("redundant", "loose", ("tight",)),
         ("redundant", "twin", ("tight",)),
+        ("redundant", "loose", ("tight",)),
     ]
 
 
@@ -91,6 +93,37 @@ def test_an_idle_comparison_does_not_hide_a_slip_beside_it():
 def test_a_definition_is_judged_by_all_its_uses():
     text = "define small(n) = n < 5\nrequirement r: always forall n. A(n) -> (small(n) and small(3))"
     assert findings(text) == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_made_up_traces_hide_no_finding(seed, monkeypatch):
+    theory = legos.parse(sample(seed, with_data=True, over_objects=False)[0]).theory
+    theory = theory._replace(requirements=())
+    with_samples = [result.verdict for result in lint(theory, Options(timeout=None))]
+    monkeypatch.setattr(Samples, "truths", lambda *args: set())
+    assert [result.verdict for result in lint(theory, Options(timeout=None))] == with_samples
+
+
+def test_made_up_traces_keep_strict_time():
+    results = legos.parse(f"time strict {HEAD}scenario s: eventually (A(1) or next[0, 0] true)").lint()
+    assert [(result.part, result.truth) for result in results] == [("next[0, 0] true", False)]
+
+
+def test_ordinary_parts_need_no_search(monkeypatch):
+    monkeypatch.setattr("legos_py.analysis.lint.checks._GLANCE", 1e6)
+    calls, satisfy = [], Analyzer.satisfy
+    monkeypatch.setattr(Analyzer, "satisfy", lambda *args: calls.append(args[4]) or satisfy(*args))
+    assert findings("scenario s: always forall n. A(n) -> eventually[0, 5] B(n)", timeout=None) == []
+    assert () not in calls
+
+
+def test_a_requirement_is_named_once_however_many_of_its_parts_wait_for_a_dead_event():
+    assert findings("""
+        requirement never: always not A(_)
+        requirement r: (forall a in A. a.n > 1) and (forall a in A. a.n < 9)""") == [
+        ("dead-event", "A", ("never",)),
+        ("never-triggered", "r", ("never",)),
+    ]
 
 
 def test_a_finding_that_rests_on_a_bound_says_so():

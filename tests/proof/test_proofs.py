@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from random_specs import Generator
 
 import legos_py as legos
 from legos_py.analysis import Analyzer, Options
+from legos_py.analysis.reasons import add_reasons
 from legos_py.proof import ProofWriter, verify
 from legos_py.proof.checker import RULES
 from legos_py.smt.pysmt_drivers import is_installed
@@ -64,6 +66,22 @@ def test_the_stored_proofs_use_every_rule():
 )
 def test_edits_outside_the_core_do_not_matter(name, edit):
     assert verify(legos.parse(edit(TEXT)).theory, STORED / f"{name}.proof")
+
+
+@pytest.mark.parametrize("bound", [None, 1])
+def test_the_proof_follows_the_core_when_that_shrinks(bound, tmp_path):
+    theory = legos.parse("""event A() event B() event C()
+        requirement spare: always (A() -> eventually C())
+        requirement reply: always (A() -> eventually B())
+        requirement never: always not B()
+        scenario s: eventually A()""").theory
+    first, path = prove(theory, "s", tmp_path, bound=bound)
+    loose = pickle.loads(pickle.dumps(replace(first, core=("spare", "reply", "never"))))
+    path.unlink()
+    result = add_reasons(Analyzer(theory, Options(timeout=None)), theory.question("s"), loose)
+    checked = verify(theory, path)
+    assert len(result.core) < 3
+    assert (checked.verified, checked.core, checked.answer) == (True, result.core, first.answer)
 
 
 def test_a_satisfiable_question_has_no_proof(tmp_path):

@@ -101,16 +101,14 @@ class _Linter:
     def _redundancies(self) -> Iterator[Result]:
         """Later requirements go first, and each one found is set aside, so all of them can go together."""
         kept = {requirement.name for requirement in self._theory.requirements}
-        found = []
         for requirement in reversed(self._theory.requirements):
             if requirement.name not in self._idle:
                 broken = Op("not", (requirement.formula,), requirement.formula.span)
                 question = requirement._replace(kind="redundant", formula=broken)
                 if result := self._impossible(question, "follows from the others", kept - {requirement.name}):
-                    found.append(result)
                     if result.status == Status.FAILED:
                         kept.remove(requirement.name)
-        return reversed(found)
+                    yield result
 
     def _impossible(
         self, question: Statement, verdict: str, requirements: Collection[str] | None = None

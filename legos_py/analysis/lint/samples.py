@@ -14,8 +14,8 @@ from legos_py.evaluate import Evaluator
 from legos_py.evaluate.evaluator import Occurrence
 from legos_py.logic.sorts import NAT, Sort, Value
 from legos_py.logic.source import Undecided
-from legos_py.logic.syntax import POINTS, Const, Expr, Temporal, walk
-from legos_py.logic.theory import Theory
+from legos_py.logic.syntax import POINTS, Atom, Const, Expr, Field, Temporal, walk
+from legos_py.logic.theory import EventType, Theory
 from legos_py.logic.trace import Event, TimePoint
 from legos_py.smt import Backend
 
@@ -42,17 +42,22 @@ class Samples:
     """For the parts of one formula. The traces are well formed, but ignore the requirements."""
 
     def __init__(self, formula: Expr, theory: Theory, backend: Backend) -> None:
-        self._theory, self._backend, self._random = theory, backend, Random(0)
-        self._events = events_in(formula)
+        self._strict, self._backend, self._random = theory.strict, backend, Random(0)
         self._constants: list[Value] = [0, 1, "a", "b"]
+        read: set[str] = set()
         for part in walk(formula):
             match part:
+                case Field():
+                    read.add(part.name)
+                case Atom():
+                    read.update(theory.events[part.event].fields)
                 case Const(str() as text):
                     self._constants.append(text)
                 case Const(int() | Fraction() as number):
                     self._constants += (number + step for step in (0, -1, 1))
                 case Temporal(interval=(low, high)):
                     self._constants += (low, (high or low) + 1)
+        self._events = {name: _narrowed(theory.events[name], read) for name in events_in(formula)}
         self._pools: dict[Sort, list[Value]] = {}
         self._samples: dict[_Plan, _Sample] = {}
 
@@ -89,22 +94,24 @@ class Samples:
         return self._pools[sort][: plan.values]
 
     def _sample(self, plan: _Plan) -> _Sample:
-        pick, theory = self._random.choice, self._theory
+        pick = self._random.choice
         gaps = [int(pick([0, 1, *self._pool(NAT, plan)])) for _ in range(plan.points)]
-        stamps = accumulate(max(gap, theory.strict and index > 0) for index, gap in enumerate(gaps))
+        stamps = accumulate(max(gap, self._strict and index > 0) for index, gap in enumerate(gaps))
         objects = {POINTS: [Occurrence(point, POINTS, ()) for point in range(plan.points)]}
         events: list[list[Event]] = [[] for _ in gaps]
-        for name in self._events:
-            fields = theory.events[name].fields
+        for name, fields, _, _ in self._events.values():
             pools = [self._pool(sort, plan) for sort in fields.values()]
             rows = (
                 Occurrence(self._random.randrange(plan.points), name, tuple(map(pick, pools)))
-                for _ in range(plan.rows if all(pools) else 0)
+                for _ in range(plan.rows)
             )
             objects[name] = list(dict.fromkeys(rows))
             for row in objects[name]:
                 events[row.point].append(Event(name, tuple(fields), row.values))
         trace = tuple(TimePoint(stamp, tuple(here)) for stamp, here in zip(stamps, events, strict=True))
-        return _Sample(
-            plan, Evaluator(trace, {n: theory.events[n] for n in self._events}, self._backend), objects
-        )
+        return _Sample(plan, Evaluator(trace, self._events, self._backend), objects)
+
+
+def _narrowed(event: EventType, read: set[str]) -> EventType:
+    """A field that the formula does not read might as well have one value throughout, so it is left out."""
+    return event._replace(fields={name: sort for name, sort in event.fields.items() if name in read})
