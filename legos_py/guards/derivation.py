@@ -7,10 +7,12 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from legos_py.guards.conditions import Conditions, arguments, quantify
+from legos_py.guards.conditions import Conditions
+from legos_py.guards.events import arguments
 from legos_py.guards.mapping import MatchingRule, TraceMapping
 from legos_py.guards.past import at_last_event, is_past
-from legos_py.guards.unfolding import negation, previously, simplify, unfold
+from legos_py.guards.unfolding import simplify, unfold
+from legos_py.logic.folding import always, both, eventually, negation, previously, quantify
 from legos_py.logic.printer import show
 from legos_py.logic.source import InputError, Undecided
 from legos_py.logic.syntax import (
@@ -102,7 +104,7 @@ class DerivedGuards:
             Statement(
                 "requirement",
                 f"{rule}_{index}",
-                Temporal("always", (Op("->", (self.happens(rule), clause.formula)),)),
+                always(Op("->", (self.happens(rule), clause.formula))),
             )
             for rule, clauses in self.clauses.items()
             for index, clause in enumerate(clauses)
@@ -131,14 +133,14 @@ class DerivedGuards:
         goes_on = Temporal("next", (TRUE,))
         step = conjunction([disjunction(happens), negation(two), Temporal("next", (TRUE,), Interval(1, 1))])
         yield Op("=", (NOW, constant(0)))
-        yield Temporal("always", (Op("->", (goes_on, step)),))
-        yield Temporal("eventually", (conjunction([negation(goes_on), two]),))
+        yield always(Op("->", (goes_on, step)))
+        yield eventually(both(negation(goes_on), two))
         yield from (statement.formula for statement in self.theory().requirements)
         for event in self.events.values():
             first, second = arguments(event, "_a_"), arguments(event, "_b_")
-            both = conjunction([Atom(event.name, first), Atom(event.name, second)])
+            twice = both(Atom(event.name, first), Atom(event.name, second))
             same = conjunction(Op("=", pair) for pair in zip(first, second, strict=True))
-            yield Temporal("always", (quantify("forall", (*first, *second), Op("->", (both, same))),))
+            yield always(quantify("forall", (*first, *second), Op("->", (twice, same))))
 
     def to_json(self) -> dict[str, Any]:
         guards = {rule: show_guard(guard) for rule, guard in self.guards.items()}

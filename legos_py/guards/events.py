@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import product
 from math import isfinite, prod
@@ -10,8 +10,9 @@ from typing import Any
 
 from legos_py.logic.sorts import Sort
 from legos_py.logic.source import InputError, suggestion
+from legos_py.logic.syntax import Var
 from legos_py.logic.theory import EventType
-from legos_py.logic.trace import Event, TimePoint, Trace
+from legos_py.logic.trace import Event
 
 MAX_CANDIDATES = 10_000
 
@@ -47,6 +48,8 @@ def every_event(events: Mapping[str, EventType]) -> Iterator[Event]:
         yield from (Event(declared.name, tuple(declared.fields), values) for values in product(*ranges))
 
 
-def as_trace(events: Sequence[Event]) -> Trace:
-    """One event at each time point, with its position as the stamp."""
-    return tuple(TimePoint(index, (event,)) for index, event in enumerate(events))
+def arguments(event: EventType, prefix: str = "_") -> tuple[Var, ...]:
+    """A variable for each field."""
+    return tuple(
+        Var(f"{prefix}{event.name}_{index}", sort) for index, sort in enumerate(event.fields.values())
+    )

@@ -36,6 +36,10 @@ class Decision(NamedTuple):
 ALLOWED = Decision(True)
 
 
+def _undecided(error: Undecided) -> Decision:
+    return Decision(False, (str(error),), undecided=True)
+
+
 class Refused(LegosError):
     """`commit` did not take the step, and the guard is as it was."""
 
@@ -87,6 +91,13 @@ class Guard(ABC, Generic[Step]):
         """Override it where a bare answer is cheaper than one with reasons."""
         return self._decide(step).allowed
 
+    def _take(self, step: Step) -> Decision:
+        """Decide, and advance if that is allowed. Override it where the two can share their work."""
+        decision = self._decide(step)
+        if decision.allowed:
+            self._advance(step)
+        return decision
+
     def _candidates(self) -> Iterable[Step]:
         raise InputError.at(None, "this guard cannot list every step; pass the candidates")
 
@@ -108,7 +119,7 @@ class Guard(ABC, Generic[Step]):
             try:
                 return self._decide(step)
             except Undecided as error:
-                return Decision(False, (str(error),), undecided=True)
+                return _undecided(error)
 
     def allowed(self, candidates: Iterable[Step] | None = None) -> list[Step]:
         """The candidates that could come next, all judged against the same trace."""
@@ -118,8 +129,10 @@ class Guard(ABC, Generic[Step]):
     def commit(self, step: Step) -> None:
         """Take the step, or raise `Refused`."""
         with self._lock:
-            decision = self.check(step)
+            try:
+                decision = self._take(step)
+            except Undecided as error:
+                decision = _undecided(error)
             if not decision.allowed:
                 raise Refused(step, decision)
-            self._advance(step)
             self._steps.append(step)

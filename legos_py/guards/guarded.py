@@ -7,8 +7,6 @@ from contextlib import suppress
 
 from legos_py.guards.conditions import Conditions
 from legos_py.guards.derivation import Clause, DerivedGuards, show_guard
-from legos_py.guards.events import as_trace
-from legos_py.guards.guard import ALLOWED, Decision
 from legos_py.guards.stepwise import StepwiseGuard
 from legos_py.guards.unfolding import simplify, unfold
 from legos_py.logic.source import InputError
@@ -49,26 +47,23 @@ class EvaluatedGuard(StepwiseGuard):
 
     def push(self, event: Event) -> bool:
         self._trace.append(event)
-        return self._holds(self._derived.guards[event.name])
+        return not self._broken(event)
 
     def pop(self) -> None:
         self._trace.pop()
 
-    def _holds(self, formula: Expr) -> bool:
-        if isinstance(formula, Const):
-            return bool(formula.value)
-        if self._by_solver:
-            return self._conditions.solver_says(formula, self._trace)
-        return self._conditions.evaluator(as_trace(self._trace)).holds(formula, len(self._trace) - 1)
+    def _broken(self, event: Event) -> list[Clause]:
+        clauses, trace = self._derived.clauses[event.name], self._trace
+        if self._by_solver or not clauses:
+            return [clause for clause in clauses if not self._conditions.solver_says(clause.formula, trace)]
+        values = self._conditions.values([clause.formula for clause in clauses], trace, len(trace) - 1)
+        return [clause for clause, holds in zip(clauses, values, strict=True) if not holds]
 
     def _advance(self, step: Event) -> None:
-        self._trace.append(self._checked(step))
+        pass
 
     def _reasons(self, event: Event) -> Iterator[str]:
-        clauses = self._derived.clauses[event.name]
-        return _explain(
-            self._derived, event, (clause for clause in clauses if not self._holds(clause.formula))
-        )
+        return _explain(self._derived, event, self._broken(event))
 
 
 class MonitoredGuard(EvaluatedGuard):
@@ -80,25 +75,16 @@ class MonitoredGuard(EvaluatedGuard):
         super().__init__(derived)
         self._monitor = Monitor.of_theory(derived.theory())
 
-    def _broken(self, step: Event) -> list[Clause]:
-        event = self._checked(step)
-        reports = self._monitor.peek(len(self._trace), [(event.name, event.values)])
-        names = {report.name for report in reports}
-        return [
-            c for index, c in enumerate(self._derived.clauses[event.name]) if f"{event.name}_{index}" in names
-        ]
-
-    def _allows(self, step: Event) -> bool:
-        return not self._broken(step)
-
-    def _decide(self, step: Event) -> Decision:
-        broken = self._broken(step)
-        return Decision(False, tuple(_explain(self._derived, step, broken))) if broken else ALLOWED
+    def _broken(self, event: Event) -> list[Clause]:
+        stamp = len(self._trace) - 1
+        if stamp > self._monitor.time_points:  # it can try out one step, and enumeration tries several
+            return super()._broken(event)
+        names = {report.name for report in self._monitor.peek(stamp, [(event.name, event.values)])}
+        clauses = self._derived.clauses[event.name]
+        return [clause for index, clause in enumerate(clauses) if f"{event.name}_{index}" in names]
 
     def _advance(self, step: Event) -> None:
-        event = self._checked(step)
-        self._monitor.step(len(self._trace), [(event.name, event.values)])
-        self._trace.append(event)
+        self._monitor.step(len(self._trace) - 1, [(step.name, step.values)])
 
 
 class _State:
@@ -118,7 +104,11 @@ class _State:
 
 
 class AutomatonGuard(StepwiseGuard):
-    """For guards that look at no field: a finite automaton, whose moves are worked out on first use."""
+    """For guards that look at no field: a finite automaton, whose moves are worked out on first use.
+
+    The monitor could evaluate these too, but a look-up is over ten times faster than its step, and can be
+    taken back to any depth.
+    """
 
     def __init__(self, derived: DerivedGuards, updates: dict[Expr, dict[str, Expr]]) -> None:
         super().__init__(derived.events)
@@ -143,7 +133,6 @@ class AutomatonGuard(StepwiseGuard):
         return move
 
     def _advance(self, step: Event) -> None:
-        self.push(step)
         del self._path[0]
 
     def _reasons(self, event: Event) -> Iterator[str]:

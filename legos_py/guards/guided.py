@@ -26,7 +26,9 @@ class KnowledgeGuard(StepwiseGuard):
 
     def push(self, event: Event) -> bool:
         self._reasoner.push()
-        self._append(event)
+        self._trace.append(event)
+        number = len(self._trace)
+        self._reasoner.add(self._mapping.axioms_of(event, number), FromEvent(number, event))
         if not self._mapping.matching:
             return self._reasoner.is_consistent()
         # A condition can become false again, so its body is never kept.
@@ -38,20 +40,16 @@ class KnowledgeGuard(StepwiseGuard):
         self._trace.pop()
         self._reasoner.pop()
 
-    def _append(self, event: Event) -> None:
-        self._trace.append(event)
-        number = len(self._trace)
-        self._reasoner.add(self._mapping.axioms_of(event, number), FromEvent(number, event))
-
     def _add_matched(self) -> list[MatchingRule]:
-        rules = self._conditions.matched(self._mapping.matching, self._trace)
+        rules = self._mapping.matched(self._trace, self._conditions)
         for rule in rules:
             self._reasoner.add(rule.body, rule.name)
         return rules
 
     def _advance(self, step: Event) -> None:
-        self._append(self._checked(step))
-        self._settle()
+        self._reasoner.keep()
+        if self._mapping.matching:
+            self._settle()
 
     def _settle(self) -> None:
         """Draw the consequences now, or each later trial would draw them and take them back."""

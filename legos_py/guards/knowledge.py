@@ -86,7 +86,7 @@ class Knowledge:
         events = [checked(event, mapping.events) if mapping.events else event for event in trace]
         for number, event in enumerate(events, 1):
             yield FromEvent(number, event), mapping.axioms_of(event, number)
-        for rule in Conditions(mapping.events, self._timeout, self._solver).matched(mapping.matching, events):
+        for rule in mapping.matched(events, Conditions(mapping.events, self._timeout, self._solver)):
             yield rule.name, rule.body
 
     def reasoner(self, trace: Iterable[Event] = ()) -> Reasoner:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import compress
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from legos_py.guards.conditions import Conditions
 from legos_py.guards.guard import show_event
 from legos_py.guards.terms import TermText, as_value
 from legos_py.logic.syntax import Expr
@@ -74,6 +76,11 @@ class TraceMapping:
     @property
     def is_matching(self) -> bool:
         return not (self.transducing or self.links or self.is_direct)
+
+    def matched(self, trace: Sequence[Event], conditions: Conditions) -> list[MatchingRule]:
+        if not (self.matching and trace):
+            return []
+        return list(compress(self.matching, conditions.values([r.condition for r in self.matching], trace)))
 
     def axioms_of(self, event: Event, number: int) -> list[Axiom]:
         """What the event adds as the trace's step `number`, counted from 1."""

@@ -10,9 +10,10 @@ from lark import Token
 from legos_py.guards.mapping import TRACE, TRACE_AXIOMS, VALUES, MatchingRule, Own, Parameter, TraceMapping
 from legos_py.logic.source import Diagnostic, InputError, Source, Span, suggestion
 from legos_py.logic.theory import EventType, Theory
+from legos_py.owl.names import unquote
 from legos_py.owl.ontology import Ontology
 from legos_py.owl.syntax import SIGNATURES, XSD, Axiom, Literal, NotUnderstood, Tree, build
-from legos_py.owl.text import parse, span_of, unquote
+from legos_py.owl.text import parse, span_of
 from legos_py.owl.values import value_of
 from legos_py.spec import declarations
 from legos_py.spec.parser import default_parser

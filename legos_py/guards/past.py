@@ -1,10 +1,15 @@
-"""A condition on a whole trace, restated as a past-time formula that is read at the last event."""
+"""A condition on a whole trace, restated as a past-time formula that is read at the last event.
+
+It only rewrites formulas. The monitor could not take them as they are: it gives no verdict about the future
+until the trace has ended.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
-from legos_py.guards.conditions import arguments, quantify
+from legos_py.guards.events import arguments
+from legos_py.logic.folding import both, negation, previously, quantify
 from legos_py.logic.syntax import (
     ANY_TIME,
     CONNECTIVES,
@@ -57,7 +62,7 @@ def at_last_event(condition: Expr, events: Mapping[str, EventType]) -> Expr:
         case Temporal("eventually", (body,), interval) if interval == ANY_TIME:
             found = _mirrored(body, TRUE)
         case Temporal("initially", (body,)):
-            found = _mirrored(body, Op("not", (Temporal("prev", (TRUE,)),)))
+            found = _mirrored(body, negation(previously(TRUE)))
     return found or Temporal("initially", (condition,))
 
 
@@ -104,8 +109,8 @@ def _ordered_events(condition: Expr, events: Mapping[str, EventType]) -> Expr | 
         args = tuple(values[owner, field] for field in kinds[owner].fields)
         unshared = [arg for arg in args if isinstance(arg, Var) and uses.count(arg) == 1]
         if owner in earlier:
-            formula = Temporal("prev", (formula if earlier[owner][1] else Temporal("once", (formula,)),))
-        formula = conjunction([quantify("exists", unshared, Atom(kinds[owner].name, args)), formula])
+            formula = previously(formula if earlier[owner][1] else Temporal("once", (formula,)))
+        formula = both(quantify("exists", unshared, Atom(kinds[owner].name, args)), formula)
     shared = [arg for arg in dict.fromkeys(uses) if isinstance(arg, Var) and uses.count(arg) > 1]
     return Temporal("once", (quantify("exists", shared, formula),))
 

@@ -17,7 +17,8 @@ from legos_py.logic.sorts import STRING, Sort, Value
 from legos_py.logic.source import InputError, Source, Span, read_source, suggestion
 from legos_py.logic.theory import EventType
 from legos_py.logic.trace import Event
-from legos_py.owl.text import parse, span_of, unquote
+from legos_py.owl.names import unquote
+from legos_py.owl.text import parse, span_of
 
 
 def load_rules(path: str | PathLike[str]) -> RewriteSystem:

@@ -14,6 +14,8 @@ from legos_py.logic.trace import Event
 
 
 class StepwiseGuard(Guard[Event]):
+    """Here `_advance` comes after `push`, in place of `pop`, so a step that is taken is worked out once."""
+
     def __init__(self, events: Mapping[str, EventType]) -> None:
         super().__init__()
         self._events = events
@@ -49,9 +51,23 @@ class StepwiseGuard(Guard[Event]):
     def _decide(self, step: Event) -> Decision:
         event = self._checked(step)
         try:
-            return ALLOWED if self.push(event) else Decision(False, tuple(self._reasons(event)))
+            return ALLOWED if self.push(event) else self._refusal(event)
         finally:
             self.pop()
+
+    def _take(self, step: Event) -> Decision:
+        event, is_allowed = self._checked(step), False
+        try:
+            is_allowed = self.push(event)
+            return ALLOWED if is_allowed else self._refusal(event)
+        finally:
+            if is_allowed:
+                self._advance(event)
+            else:
+                self.pop()
+
+    def _refusal(self, event: Event) -> Decision:
+        return Decision(False, tuple(self._reasons(event)))
 
     def _candidates(self) -> Iterable[Event]:
         return every_event(self._events) if self._events else super()._candidates()

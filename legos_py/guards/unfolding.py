@@ -1,9 +1,13 @@
-"""What a past-time formula says at a new event of a known rule, in terms of that event and of `prev`."""
+"""What a past-time formula says at a new event of a known rule, in terms of that event and of `prev`.
+
+The result is a formula and not a truth value: it is the guard that users read, and an automaton's move.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
+from legos_py.logic.folding import all_of, any_of, both, either, map_folded, negation, operation, previously
 from legos_py.logic.sorts import Sort
 from legos_py.logic.syntax import (
     ANY_TIME,
@@ -11,29 +15,14 @@ from legos_py.logic.syntax import (
     FALSE,
     TRUE,
     Atom,
-    Const,
     Expr,
     Interval,
     Op,
     Quantifier,
     Temporal,
     Var,
-    conjunction,
-    disjunction,
-    map_children,
-    operands,
 )
 from legos_py.logic.theory import EventType
-
-
-def negation(expr: Expr) -> Expr:
-    if isinstance(expr, Const):
-        return FALSE if expr.value else TRUE
-    return expr.args[0] if isinstance(expr, Op) and expr.op == "not" else Op("not", (expr,))
-
-
-def previously(expr: Expr) -> Expr:
-    return FALSE if expr == FALSE else Temporal("prev", (expr,))
 
 
 def _is_any(expr: Expr, event: EventType) -> bool:
@@ -52,17 +41,11 @@ def simplify(expr: Expr, leaf: Callable[[Expr], Expr]) -> Expr:
     if not (isinstance(expr, Op) and expr.op in CONNECTIVES):
         return leaf(expr)
     args = [simplify(arg, leaf) for arg in expr.args]
-    match expr.op, args:
-        case ("not", [part]):
-            return negation(part)
-        case ("->", [left, right]):
-            return disjunction([negation(left), right])
-        case ("<->", [Const(value), other] | [other, Const(value)]):
-            return other if value else negation(other)
-        case ("and" | "or" as op, _):
-            parts = dict.fromkeys(part for arg in args for part in operands(op, arg))
-            return (conjunction if op == "and" else disjunction)(parts)
-    return Op(expr.op, tuple(args))
+    if expr.op == "->":
+        return any_of([negation(args[0]), args[1]])
+    if expr.op in ("and", "or"):
+        return (all_of if expr.op == "and" else any_of)(args)
+    return operation(expr.op, *args)
 
 
 def unfold(formula: Expr, rule: EventType) -> Expr:
@@ -74,11 +57,8 @@ def unfold(formula: Expr, rule: EventType) -> Expr:
                 return FALSE
             case Atom() | Quantifier() if _is_any(expr, rule):
                 return TRUE
-            case Quantifier(domain=domain) if not isinstance(domain, str):
-                body = simplify(expr.body, leaf)
-                return body if isinstance(body, Const) else map_children(expr, lambda _: body)
-            case Op():
-                return map_children(expr, lambda part: simplify(part, leaf))
+            case Quantifier(domain=Sort()) | Op():
+                return map_folded(expr, lambda part: simplify(part, leaf))
             case Temporal("prev", (body,), interval):
                 return previously(body) if interval.holds(1) else FALSE
             case Temporal("historically", (body,), interval):
@@ -91,7 +71,7 @@ def unfold(formula: Expr, rule: EventType) -> Expr:
                     else previously(Temporal(op, args, shorter))
                 )
                 now = simplify(args[-1], leaf) if interval.holds(0) else FALSE
-                return disjunction([now, conjunction([*(simplify(arg, leaf) for arg in args[:-1]), before])])
+                return either(now, both(*(simplify(arg, leaf) for arg in args[:-1]), before))
         return expr
 
     return simplify(formula, leaf)

@@ -7,9 +7,10 @@ from functools import partial
 from itertools import combinations, pairwise
 from typing import Any
 
+from legos_py.owl.atoms import Atom
 from legos_py.owl.concepts import TOP, Concept, concept, concludes, junction, negate
 from legos_py.owl.domain import MAX_WITNESSES, AtLeast, Domain, Role
-from legos_py.owl.grounding import EQUAL, NAMED, SYMBOLIC, THING, Atom, Grounding, Rule, Test, equal
+from legos_py.owl.grounding import EQUAL, NAMED, SYMBOLIC, THING, Grounding, Rule, Test, equal
 from legos_py.owl.ranges import Range, compile_range
 from legos_py.owl.syntax import ANY_LITERAL, OWL, UNREAD, WITHOUT_MEANING, Axiom, NotUnderstood, Tree, leaves
 from legos_py.owl.values import DATATYPES, Kind, Value
@@ -22,9 +23,9 @@ _PAIRWISE = 8
 
 class Clausifier:
     def __init__(self, grounding: Grounding, domain: Domain) -> None:
-        self._ground, self._domain, self._journal = grounding, domain, grounding.journal
-        self.predicates: dict[Hashable, int] = {}
-        self.datatypes: dict[str, Tree] = {}
+        self._ground, self._domain, track = grounding, domain, grounding.journal.track
+        self.predicates: dict[Hashable, int] = track({})
+        self.datatypes: dict[str, Tree] = track({})
         self._origin: Any = None
 
     def add(self, axiom: Axiom, origin: Any) -> None:
@@ -34,17 +35,17 @@ class Clausifier:
             if axiom[0] == UNREAD:
                 raise NotUnderstood(axiom[2])
             if axiom[0] not in WITHOUT_MEANING:
-                list(leaves(axiom))
+                leaves(axiom)
                 self._add(axiom)
             elif axiom[0] == "Declaration" and len(axiom) == 2:
                 match axiom[1]:
                     case ("NamedIndividual", str(name)):
-                        self._domain.individual(name)
+                        self._individual(name)
         except NotUnderstood as error:
-            self._journal.attach(self._ground.gaps, (origin, str(error)))
+            self._ground.gaps.append((origin, str(error)))
 
     def _add(self, axiom: Axiom) -> None:
-        individual = self._domain.individual
+        individual = self._individual
         match axiom:
             case ("ClassAssertion", tree, name):
                 self._fact((self._conclusion(concept(tree)), individual(name)))
@@ -78,7 +79,7 @@ class Clausifier:
             case ("DatatypeDefinition", name, definition):
                 if not isinstance(name, str) or name in (*DATATYPES, ANY_LITERAL, *self.datatypes):
                     raise NotUnderstood("the datatype is defined already")
-                self._journal.put(self.datatypes, name, definition)
+                self.datatypes[name] = definition
             case (name, *args):
                 (self._data_axiom if "Data" in name else self._role_axiom)(name, args)
 
@@ -93,24 +94,27 @@ class Clausifier:
             if args[1] != OWL + "topObjectProperty":
                 links = [role.link(index, index + 1) for index, role in enumerate(chain)]
                 self._rule(links, [self._role(args[1]).link(0, len(chain))])
+                if len(chain) == 1:
+                    self._domain.include(chain[0], self._role(args[1]))
             return
         roles = [self._role(tree) for tree in args]
         link = roles[0].link
-        self._domain.has_maximum |= "Functional" in name
         match name.removesuffix("ObjectProperty"):
             case "EquivalentObjectProperties":
                 for a, b in _ring(roles):
                     self._rule([a.link(X, Y)], [b.link(X, Y)])
+                    self._domain.include(a, b)
             case "InverseObjectProperties" | "Symmetric":
                 for a, b in _ring(roles):
                     self._rule([a.link(X, Y)], [b.link(Y, X)])
+                    self._domain.include(a, b.inverted())
             case "DisjointObjectProperties":
                 for a, b in combinations(roles, 2):
                     self._rule([a.link(X, Y), b.link(X, Y)])
-            case "Functional":
-                self._rule([link(X, Y), link(X, Z)], [(EQUAL, Y, Z)])
-            case "InverseFunctional":
-                self._rule([link(Y, X), link(Z, X)], [(EQUAL, Y, Z)])
+            case "Functional" | "InverseFunctional":
+                role = roles[0].inverted() if name.startswith("Inverse") else roles[0]
+                self._rule([role.link(X, Y), role.link(X, Z)], [(EQUAL, Y, Z)])
+                self._domain.limited[role] = None
             case "Reflexive":
                 self._rule([(THING, X)], [link(X, X)])
             case "Irreflexive":
@@ -119,7 +123,15 @@ class Clausifier:
                 self._rule([link(X, Y), link(Y, X)])
             case other:
                 assert other == "Transitive"
-                self._rule([link(X, Y), link(Y, Z)], [link(X, Z)])
+                self._transitive(Role(roles[0].predicate))
+
+    def _transitive(self, role: Role) -> None:
+        """Paths grow by single steps only, so that a chain costs its square and not its cube."""
+        ground, step = self._ground, next(self._ground.numbers)
+        self._rule(
+            [role.link(X, Y)], [(step, X, Y)], [lambda at: ground.rests_on(role.link(at[X], at[Y]), step)]
+        )
+        self._rule([(step, X, Y), role.link(Y, Z)], [role.link(X, Z)])
 
     def _data_axiom(self, name: str, args: list[Tree]) -> None:
         match name, *args:
@@ -173,8 +185,12 @@ class Clausifier:
         return self._domain.constant(Value(Kind.INTEGER, number))
 
     def _functional(self, predicate: int, origin: Any) -> None:
+        self._domain.functional.setdefault(predicate, origin)
         same = _comparing(self._domain.same, Y, Z)
         self._ground.add_rule(Rule(((predicate, X, Y), (predicate, X, Z)), (), (same,), origin))
+
+    def _individual(self, name: str) -> int:
+        return self._domain.individual(name, self._origin)
 
     def _fact(self, atom: Atom) -> None:
         self._ground.emit(self._origin, (), (atom,))
@@ -210,7 +226,7 @@ class Clausifier:
         """An atom that implies the concept at X."""
         match part:
             case ("one", name, _):
-                return (EQUAL, X, ~self._domain.individual(name))
+                return (EQUAL, X, ~self._individual(name))
             case ("self", role, _):
                 return self._role(role).link(X, X)
             case ("data min", 1, name, ("DataOneOf", literal)):
@@ -252,7 +268,7 @@ class Clausifier:
 
     def _defer(self, predicate: int, handle: Callable[[Atom], None]) -> None:
         ground = self._ground
-        self._journal.put(ground.handlers, predicate, lambda atom: ground.later.append(partial(handle, atom)))
+        ground.handlers[predicate] = lambda atom: ground.later.append(partial(handle, atom))
 
     def _link_to(self, name: int, role: Role, individual: str) -> None:
         body = ((name, X), (self._required(("one", individual, False))[0], Y))
@@ -262,8 +278,10 @@ class Clausifier:
         """As `_define`, but it looks inside the concept."""
         match part:
             case ("one", name, False) if head:
-                self._ground.emit(None, (), ((head[0][0], self._domain.individual(name)),))
+                self._ground.emit(None, (), ((head[0][0], self._individual(name)),))
             case ("max", size, role, filler):
+                if size:
+                    self._domain.limited[self._role(role)] = None
                 # The filler is read at X, so the owner becomes Y.
                 body, head = [(atom[0], Y) for atom in body], [(atom[0], Y) for atom in head]
                 self._define(
@@ -278,9 +296,8 @@ class Clausifier:
     def _counted(self, size: int, owner: int, member: int) -> list[Atom]:
         if size == 0:
             return []
-        self._domain.has_maximum = True
         predicate = next(self._ground.numbers)
-        self._journal.put(self._ground.handlers, predicate, partial(self._domain.at_most, size, self._origin))
+        self._ground.handlers[predicate] = partial(self._domain.at_most, size, self._origin)
         return [(predicate, owner, member)]
 
     def _name(self, key: Hashable, define: Callable[[int], None] | None = None) -> int:
@@ -289,13 +306,12 @@ class Clausifier:
             predicate = next(self._ground.numbers)
             if define is not None:
                 define(predicate)
-            self._journal.put(self.predicates, key, predicate)
+            self.predicates[key] = predicate
         return predicate
 
     def _role(self, tree: Tree) -> Role:
         if not isinstance(tree, str):
-            predicate, inverse = self._role(tree[1])
-            return Role(predicate, not inverse)
+            return self._role(tree[1]).inverted()
         return Role(self._name(("R", tree), partial(self._new_property, tree)))
 
     def _data(self, iri: str) -> int:

@@ -1,4 +1,8 @@
-"""All minimal inconsistent choices among groups of axioms, by MARCO (Liffiton and others, 2016)."""
+"""All minimal inconsistent choices among groups of axioms, by MARCO (Liffiton and others, 2016).
+
+`analysis.cores` shrinks one core of requirements and tolerates undecided trials. A guard needs every core,
+of axioms that only the reasoner can judge.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +10,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from legos_py.logic.source import Undecided
+from legos_py.owl.atoms import Atom
 from legos_py.owl.clauses import Clausifier
 from legos_py.owl.domain import Domain
-from legos_py.owl.grounding import Atom, Cause, Grounding
+from legos_py.owl.grounding import Cause, Grounding
 from legos_py.owl.ontology import Ontology
 from legos_py.owl.reasoner import Reasoner
 from legos_py.owl.script import Script
@@ -97,6 +102,9 @@ class _AllDerivations(Grounding):
         self.derivations.setdefault(head[0] if head else None, []).append(Cause(origin, body))
         if head:
             super().emit(origin, body, head)
+
+    def rests_on(self, atom: Atom, predicate: int) -> bool:
+        return False  # among fewer groups it may have another cause
 
     def cones(self) -> Iterator[Choice]:
         """For each contradiction, the origins behind any of its derivations."""

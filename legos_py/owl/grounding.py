@@ -9,20 +9,23 @@ are active satisfies every instance of every rule.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import count
 from typing import Any, NamedTuple
 
-from legos_py.owl.script import Journal, Script
+from legos_py.logic.source import Undecided
+from legos_py.owl.atoms import Atom, Atoms
+from legos_py.owl.journal import Journal
+from legos_py.owl.script import Script
 from legos_py.owl.support import Clause
 from legos_py.smt import Deadline
 from legos_py.smt.text import any_of
 
-Atom = tuple[int, ...]  # a predicate and one or two elements; in a rule, variables from 0 or ~element
 Test = Callable[[Sequence[int]], bool | str]  # a conclusion about data values: its truth, or a formula
 THING, EQUAL, NAMED, OPTION, SYMBOLIC = range(5)
-_CHECK, _FORWARD, _BACKWARD, _SCAN = range(4)
+_CHECK, _FORWARD, _BACKWARD, _SCAN = range(4)  # the middle two are also the place that is known
 
 
 class Rule(NamedTuple):
@@ -34,6 +37,16 @@ class Rule(NamedTuple):
     origin: Any = None
 
 
+class _Trigger(NamedTuple):
+    """A rule, entered at one atom of its body."""
+
+    rule: Rule
+    pattern: Atom
+    plan: Any
+    needed: int | None  # a class that the atom's argument at `place` must have, which rules most rules out
+    place: int
+
+
 class Cause(NamedTuple):
     origin: Any
     body: Sequence[Atom]
@@ -42,46 +55,53 @@ class Cause(NamedTuple):
 class Grounding:
     def __init__(self, solver: str) -> None:
         self.journal = Journal()
+        track = self.journal.track
         self.script = Script(solver)
         self.numbers = count(SYMBOLIC + 1)
-        self.certain: dict[Atom, tuple[Any, Sequence[Atom]]] = {}
-        self.active: dict[Atom, None] = {}
-        self._symbols: dict[Atom, str] = {}
-        self.atoms: dict[str, Atom] = {}
-        self.clauses: list[Clause] = []
-        self.handlers: dict[int, Callable[[Atom], None]] = {}
+        self.certain: dict[Atom, tuple[Any, Sequence[Atom]]] = track({})
+        self._active: dict[Atom, None] = track({})  # without those that were certain from the start
+        self.symbols: dict[Atom, str] = track({})
+        self.atoms: dict[str, Atom] = track({})
+        self.clauses: list[Clause] = track([])
+        self.handlers: dict[int, Callable[[Atom], None]] = track({})
         self.later: deque[Callable[[], None]] = deque()  # work that what is certain may make needless
-        self.conflicts: list[Cause] = []
-        self.gaps: list[tuple[Any, str]] = []  # origins that were not used in full, and why
+        self.conflicts: list[Cause] = track([])
+        self.gaps: list[tuple[Any, str]] = track([])  # origins that were not used in full, and why
         self.believed: set[Atom] = set()  # a guess at the next model, which only saves rounds
         self._queue: deque[Atom] = deque()
-        self._matched: dict[Atom, None] = {}
-        self._index: dict[Hashable, list[Atom]] = {}
-        self._mentions: dict[int, list[Atom]] = {}
-        self._equal: dict[int, list[tuple[int, Atom]]] = {}
-        self._triggers: dict[int, list[tuple[Rule, int]]] = {}
-        self._causes: list[Cause] = []
-        self._levels: list[tuple[int, deque[Atom], deque[Callable[[], None]]]] = []
+        self.matched = Atoms()
+        self._equal: dict[int, list[tuple[int, Atom]]] = track({})
+        self._triggers: dict[int, list[_Trigger]] = track({})
+        self._causes: dict[int, Cause] = track({})  # of the script's lines
+        self._levels: list[tuple[list[int], int, deque[Atom], deque[Callable[[], None]]]] = []
 
     def push(self) -> None:
-        self._levels.append((len(self.journal), self._queue.copy(), self.later.copy()))
+        self._levels.append((self.journal.mark(), len(self.matched), self._queue.copy(), self.later.copy()))
         self.script.push()
 
     def pop(self) -> None:
-        length, self._queue, self.later = self._levels.pop()
-        self.journal.rewind(length)
+        mark, matched, self._queue, self.later = self._levels.pop()
+        self.journal.rewind(mark)
+        self.matched.truncate(matched)
         self.script.pop()
 
-    def add_rule(self, rule: Rule) -> None:
-        for position, atom in enumerate(rule.body):
-            self.journal.file(self._triggers, atom[0], (rule, position))
-        if self._matched:
-            position = min(range(len(rule.body)), key=lambda i: len(self._index.get(rule.body[i][0], ())))
-            for atom in self._index.get(rule.body[position][0], ()):
-                self._fire(rule, position, atom)
+    def keep(self) -> None:
+        self._levels.pop()
+        self.script.keep()
 
-    def links(self, predicate: int, element: int, backward: bool = False) -> Sequence[Atom]:
-        return self._index.get((predicate, _BACKWARD if backward else _FORWARD, element), ())
+    def add_rule(self, rule: Rule) -> None:
+        triggers = [_Trigger(rule, *entry) for entry in _entries(rule.body)]
+        for trigger in triggers:
+            self.journal.file(self._triggers, trigger.pattern[0], trigger)
+        if self.matched:
+            known = [self.matched.of.get(atom[0], ()) for atom in rule.body]
+            position = min(range(len(known)), key=lambda index: len(known[index]))
+            for atom in known[position]:
+                self._fire(triggers[position : position + 1], atom)
+
+    def rests_on(self, atom: Atom, predicate: int) -> bool:
+        """Whether the atom is certain, by a rule with this predicate in its body."""
+        return atom in self.certain and any(cause[0] == predicate for cause in self.certain[atom][1])
 
     def emit(
         self, origin: Any, body: Sequence[Atom], head: Sequence[Atom], formulas: Sequence[str] = ()
@@ -98,14 +118,14 @@ class Grounding:
 
     def _settle(self, origin: Any, body: Sequence[Atom], head: Sequence[Atom]) -> None:
         if not head:
-            self.journal.attach(self.conflicts, Cause(origin, body))
+            self.conflicts.append(Cause(origin, body))
             return
         atom = head[0]
-        self.journal.put(self.certain, atom, (origin, body))
-        if atom in self._symbols:
-            self._write([], [self._symbols[atom]])
-            self.journal.attach(self._causes, Cause(None, head))
-        self.activate(atom)
+        self.certain[atom] = (origin, body)
+        if atom in self.symbols:
+            self._write(Cause(None, head), [], [self.symbols[atom]])
+        if atom not in self._active:
+            self._queue.append(atom)
 
     def _clause(
         self, origin: Any, body: Sequence[Atom], head: Sequence[Atom], formulas: Sequence[str]
@@ -119,28 +139,28 @@ class Grounding:
                 return
             if head and self.believed.issuperset(doubtful):
                 self.activate(head[0])
-        self._write([*map(self._symbol, doubtful)], [*map(self._symbol, head)], formulas)
-        self.journal.attach(self._causes, Cause(origin, body))
+        self._write(Cause(origin, body), [*map(self._symbol, doubtful)], [*map(self._symbol, head)], formulas)
 
-    def _write(self, body: list[str], head: list[str], formulas: Sequence[str] = ()) -> None:
+    def _write(self, cause: Cause, body: list[str], head: list[str], formulas: Sequence[str] = ()) -> None:
+        self._causes[len(self.script)] = cause
         self.script.add(any_of([*(f"(not {symbol})" for symbol in body), *head, *formulas]))
         if head:
-            self.journal.attach(self.clauses, Clause(body, head, len(head) == 1 and not formulas))
+            self.clauses.append(Clause(body, head, len(head) == 1 and not formulas))
 
     def _symbol(self, atom: Atom) -> str:
-        symbol = self._symbols.get(atom)
+        symbol = self.symbols.get(atom)
         if symbol is None:
             symbol = self.script.declare("Bool")
-            self.journal.put(self._symbols, atom, symbol)
-            self.journal.put(self.atoms, symbol, atom)
+            self.symbols[atom] = symbol
+            self.atoms[symbol] = atom
         return symbol
 
     def activate(self, atom: Atom) -> None:
         if atom not in self.certain:
             self.believed.add(atom)
-        if atom not in self.active:
-            self.journal.put(self.active, atom)
-            self._queue.append(atom)
+            if atom not in self._active:
+                self._active[atom] = None
+                self._queue.append(atom)
 
     def saturate(self, deadline: Deadline) -> None:
         """It stops only between two steps, so a later call can go on."""
@@ -155,28 +175,24 @@ class Grounding:
                 self.later.popleft()()
 
     def _match(self, atom: Atom) -> None:
-        predicate, journal, index = atom[0], self.journal, self._index
+        predicate = atom[0]
         if predicate == OPTION:
             return
-        journal.put(self._matched, atom)
-        journal.file(index, predicate, atom)
-        if len(atom) == 3:
-            journal.file(index, (predicate, _FORWARD, atom[1]), atom)
-            journal.file(index, (predicate, _BACKWARD, atom[2]), atom)
+        self.matched.add(atom)
         if predicate in self.handlers:  # no rule reads these, so equal elements need not share them
             self.handlers[predicate](atom)
             return
-        for rule, position in self._triggers.get(predicate, ()):
-            self._fire(rule, position, atom)
-        for element in atom[1:]:
-            journal.file(self._mentions, element, atom)
+        if predicate in self._triggers:
+            self._fire(self._triggers[predicate], atom)
+        for element in atom[1:] if self._equal else ():
             for other, equation in self._equal.get(element, ()):
                 self._substitute(atom, element, other, equation)
         if predicate == EQUAL:
             for element, other in (atom[1:], atom[:0:-1]):
-                for known in self._mentions[element]:
-                    self._substitute(known, element, other, atom)
-                journal.file(self._equal, element, (other, atom))
+                for known in self.matched.mentioning(element):
+                    if known[0] not in self.handlers:
+                        self._substitute(known, element, other, atom)
+                self.journal.file(self._equal, element, (other, atom))
 
     def _substitute(self, atom: Atom, old: int, new: int, equation: Atom) -> None:
         for place in range(1, len(atom)):
@@ -184,13 +200,15 @@ class Grounding:
                 changed = (*atom[:place], new, *atom[place + 1 :])
                 self.emit(None, (atom, equation), (equal(*changed[1:]) if atom[0] == EQUAL else changed,))
 
-    def _fire(self, rule: Rule, position: int, atom: Atom) -> None:
-        pattern = rule.body[position]
-        if len(atom) == 3 and pattern[1] == pattern[2] and atom[1] != atom[2]:
-            return
-        values = [0] * (2 * len(rule.body))
-        values[pattern[1]], values[pattern[-1]] = atom[1], atom[-1]
-        self._join(rule, _plan(rule.body, position), values, (atom,))
+    def _fire(self, triggers: Sequence[_Trigger], atom: Atom) -> None:
+        matched = self.matched
+        for rule, pattern, plan, needed, place in triggers:
+            if needed is not None and (needed, atom[place]) not in matched:
+                continue
+            if pattern[1] != pattern[-1] or atom[1] == atom[-1]:
+                values = [0] * (2 * len(rule.body))
+                values[pattern[1]], values[pattern[-1]] = atom[1], atom[-1]
+                self._join(rule, plan, values, (atom,))
 
     def _join(self, rule: Rule, plan: Any, values: list[int], body: tuple[Atom, ...]) -> None:
         if plan is None:
@@ -199,11 +217,14 @@ class Grounding:
         mode, predicate, first, last, is_binary, rest = plan
         if mode == _CHECK:
             atom: Atom = (predicate, values[first], values[last]) if is_binary else (predicate, values[first])
-            if atom in self._matched:
+            if atom in self.matched:
                 self._join(rule, rest, values, (*body, atom))
             return
-        key = predicate if mode == _SCAN else (predicate, mode, values[first if mode == _FORWARD else last])
-        for atom in self._index.get(key, ()):
+        known = values[first if mode == _FORWARD else last]
+        matched = self.matched
+        for atom in (
+            matched.of.get(predicate, ()) if mode == _SCAN else matched.having(predicate, mode, known)
+        ):
             if first != last or atom[1] == atom[-1]:
                 values[first], values[last] = atom[1], atom[-1]
                 self._join(rule, rest, values, (*body, atom))
@@ -227,9 +248,13 @@ class Grounding:
         if True not in tests:
             self.emit(origin, body, head, [test for test in tests if isinstance(test, str)])
 
-    def origins(self) -> list[Any]:
-        """After a refutation: origins that suffice for it."""
-        waiting: list[Any] = list(self.conflicts[:1] or self._causes)
+    def origins(self, deadline: Deadline | None = None) -> list[Any]:
+        """After a refutation: origins that suffice for it. Given time, the solver narrows them down."""
+        lines: Iterable[int] = self._causes
+        if deadline is not None and not self.conflicts:
+            with suppress(Undecided):
+                lines = sorted(self.script.blamed(lines, deadline))
+        waiting: list[Any] = self.conflicts[:1] or [self._causes[line] for line in lines]
         found: dict[Any, None] = {}
         seen: set[Atom] = set()
         while waiting:
@@ -245,7 +270,17 @@ def equal(a: int, b: int) -> Atom:
     return (EQUAL, a, b) if a < b else (EQUAL, b, a)
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**10)
+def _entries(body: tuple[Atom, ...]) -> list[tuple[Atom, Any, int | None, int]]:
+    entries = []
+    for position, pattern in enumerate(body):
+        plan = _plan(body, position)
+        is_class = plan is not None and plan[0] == _CHECK and not plan[4]
+        needed, place = (plan[1], pattern.index(plan[2], 1)) if is_class else (None, 0)
+        entries.append((pattern, plan, needed, place))
+    return entries
+
+
 def _plan(body: tuple[Atom, ...], position: int) -> Any:
     """The order in which to join the rest of a body, as a linked list."""
     bound = set(body[position][1:])

@@ -8,6 +8,7 @@ from typing import Any
 from lark import Token
 
 from legos_py.logic.source import InputError, Source
+from legos_py.owl.names import Names
 from legos_py.owl.ontology import Document, Sorts
 from legos_py.owl.syntax import (
     ANY_LITERAL,
@@ -21,7 +22,7 @@ from legos_py.owl.syntax import (
     Tree,
     build,
 )
-from legos_py.owl.text import Names, parse, span_of
+from legos_py.owl.text import parse, span_of
 
 _FACETS = {"<": "maxExclusive", "<=": "maxInclusive", ">": "minExclusive", ">=": "minInclusive"}
 _BARE_DATATYPES = ("integer", "decimal", "float", "string")
@@ -48,16 +49,24 @@ _SECTIONS = {
 
 def read_manchester(source: Source, base: str) -> Document:
     tree = parse("owl_manchester", source)
-    names = Names(tree, source, base)
+    names = Names(source, base)
+    for prefix in _parts(tree, "prefix"):
+        names.declare(*prefix.children)
     header = [child for part in _parts(tree, "header") for child in part.children]
-    iris = tuple(names.iri(child) for child in header if isinstance(child, Token))
-    imports = tuple(names.iri(part.children[0]) for part in tree.find_data("imported"))
+    iris = tuple(_iri(names, child) for child in header if isinstance(child, Token))
+    imports = tuple(
+        _iri(names, part.children[0]) for part in header if getattr(part, "data", None) == "imported"
+    )
     declared: dict[str, set[str]] = {}
     for frame in _parts(tree, "frame"):
         word, subject = _items(frame)[:2]
         if isinstance(subject, Token):
-            declared.setdefault(names.iri(subject), set()).add(ENTITIES[_entity(word)])
+            declared.setdefault(_iri(names, subject), set()).add(ENTITIES[_entity(word)])
     return Document(iris, imports, names.prefixes, declared, lambda sorts: _Reader(names, sorts).axioms(tree))
+
+
+def _iri(names: Names, token: Token) -> str:
+    return names.iri(token.value, token.start_pos or 0)
 
 
 def _parts(node: Any, name: str) -> list[Any]:
@@ -167,9 +176,9 @@ class _Reader:
         if isinstance(node, Token):
             if family == "Data" and node in ("true", "false"):
                 return Literal(str(node), XSD + "boolean")
-            if node in ("Thing", "Nothing") and self._names.iri(node) not in self._sorts:
+            if node in ("Thing", "Nothing") and _iri(self._names, node) not in self._sorts:
                 return OWL + node
-            return XSD + node if family == "Data" and node in _BARE_DATATYPES else self._names.iri(node)
+            return XSD + node if family == "Data" and node in _BARE_DATATYPES else _iri(self._names, node)
         match str(node.data), *node.children:
             case ("expression" | "conjunction" | "one_of" as name, *parts):
                 word = {"expression": "UnionOf", "conjunction": "IntersectionOf", "one_of": "OneOf"}[name]
@@ -205,4 +214,5 @@ class _Reader:
                 datatype = "decimal" if "." in text else "integer"
                 is_float = any(letter in text for letter in "eEfF")
                 return Literal(text.rstrip("fF"), XSD + ("float" if is_float else datatype))
-        return self._names.literal(*node.children)
+        text, *suffix = node.children
+        return self._names.literal(text, next(iter(suffix), None), node.children[-1].start_pos)

@@ -11,9 +11,9 @@ from xml.etree.ElementTree import Element
 
 from legos_py.logic.limits import MAX_NESTING
 from legos_py.logic.source import InputError
+from legos_py.owl.names import blank_node, typed_literal
 from legos_py.owl.ontology import Document, sorts_in
 from legos_py.owl.syntax import ENTITIES, OWL, PREFIXES, RDF, XSD, Literal, Tree, build
-from legos_py.owl.text import blank_node, typed_literal
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 

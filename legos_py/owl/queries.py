@@ -46,7 +46,7 @@ def run_query(reasoner: Reasoner, ontology: Ontology, source: Source) -> Answers
     query = _prepare(source, ontology)
     graph = rdflib.Graph()
     wants_hierarchy = RDFS + "subClassOf" in map(str, _parts(query.algebra))
-    for triple in _triples(reasoner, ontology, wants_hierarchy):
+    for triple in _triples(reasoner, ontology, _vocabulary(query.algebra), wants_hierarchy):
         graph.add(tuple(map(_to_rdflib, triple)))
     result: Any = graph.query(query)
     if result.type == "ASK":
@@ -104,9 +104,26 @@ def _parts(node: Any) -> Iterator[Any]:
                 yield from _parts(getattr(node, name))
 
 
-def _triples(reasoner: Reasoner, ontology: Ontology, wants_hierarchy: bool) -> Iterator[tuple[Any, ...]]:
+def _vocabulary(algebra: Any) -> set[str] | None:
+    """The classes and properties whose facts the query can read, or None if it can read any."""
+    from rdflib import URIRef
+
+    found = set()
+    for part in _parts(algebra):
+        for terms in dict.get(part, "triples") or () if isinstance(part, dict) else ():
+            for predicate, value in zip(terms[1::3], terms[2::3], strict=True):
+                name = value if str(predicate) == RDF + "type" else predicate
+                if not isinstance(name, URIRef):
+                    return None
+                found.add(str(name))
+    return None if algebra.name == "DescribeQuery" else found
+
+
+def _triples(
+    reasoner: Reasoner, ontology: Ontology, using: set[str] | None, wants_hierarchy: bool
+) -> Iterator[tuple[Any, ...]]:
     notes = (axiom for axiom in ontology.axioms if axiom[0] in WITHOUT_MEANING)
-    for axiom in (*reasoner.facts(), *notes):
+    for axiom in (*reasoner.facts(using=using), *notes):
         match axiom:
             case ("ClassAssertion", str(name), individual):
                 yield (individual, RDF + "type", name)

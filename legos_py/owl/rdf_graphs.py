@@ -12,10 +12,10 @@ import rdflib
 from rdflib.plugins.parsers.notation3 import BadSyntax
 
 from legos_py.logic.source import InputError
+from legos_py.owl.names import blank_node, typed_literal
 from legos_py.owl.ontology import Document
 from legos_py.owl.rdf_axioms import Triple, TripleReader
 from legos_py.owl.syntax import XSD, Literal
-from legos_py.owl.text import blank_node, typed_literal
 
 _SETTING = threading.Lock()
 

@@ -6,7 +6,7 @@ models are finite, so an ontology that has only infinite ones stays undecided.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -17,16 +17,11 @@ from legos_py.owl.domain import Domain
 from legos_py.owl.entailment import counterexamples
 from legos_py.owl.grounding import EQUAL, THING, Grounding
 from legos_py.owl.ontology import Ontology
-from legos_py.owl.script import Extension, Script
-from legos_py.owl.support import supported
+from legos_py.owl.search import Search
 from legos_py.owl.syntax import OWL, UNREAD, Axiom, NotUnderstood, leaves, show
-from legos_py.smt import Deadline, Scalar
+from legos_py.smt import Deadline
 
-# An ontology with only infinite models would otherwise grow until the deadline, or without one for ever.
-MAX_CLAUSES = 3_000_000
 _GAPS_SHOWN = 5
-_MAX_EXTENSION_OPENINGS = 10  # the old model may have only infinite extensions
-_WORTH_EXTENDING = 100  # lines; a smaller script is solved again as quickly
 _ASSERTIONS = {"C": "ClassAssertion", "R": "ObjectPropertyAssertion", "P": "DataPropertyAssertion"}
 
 
@@ -61,15 +56,6 @@ class Consistency(NamedTuple):
         return "\n  ".join([title, *map(str, self.justification)])
 
 
-class _Solved(NamedTuple):
-    """A model, and how much there was when it was found."""
-
-    lines: int
-    clauses: int
-    closed: int
-    values: dict[str, Scalar]
-
-
 class Reasoner:
     """A growing knowledge base. `timeout` is for each question. Not for use by two threads at once."""
 
@@ -83,9 +69,8 @@ class Reasoner:
         self._ground = Grounding(solver)
         self._domain = Domain(self._ground)
         self._clausifier = Clausifier(self._ground, self._domain)
-        self._definitions: list[Premise] = []
-        self._scratch = Script(solver)
-        self._solved = [_Solved(0, 0, 0, {})]  # for each level
+        self._definitions: list[Premise] = self._ground.journal.track([])
+        self._search = Search(self._ground, self._domain, solver)
         self._domain.individual("_:anything")  # no domain is empty
         self.add(ontology.axioms if ontology else ())
 
@@ -95,17 +80,19 @@ class Reasoner:
     def _add(self, premises: Sequence[Premise]) -> None:
         for premise in sorted(premises, key=lambda premise: premise.axiom[0] != "DatatypeDefinition"):
             if premise.axiom[0] == "DatatypeDefinition":
-                self._ground.journal.attach(self._definitions, premise)
+                self._definitions.append(premise)
             self._clausifier.add(premise.axiom, premise)
 
     def push(self) -> None:
-        self._ground.push()
-        self._solved.append(self._solved[-1])
+        self._search.push()
 
     def pop(self) -> None:
         """Take back all that was added since the matching `push`."""
-        self._ground.pop()
-        self._solved.pop()
+        self._search.pop()
+
+    def keep(self) -> None:
+        """In place of `pop`: what was added stays, with all that was derived from it."""
+        self._search.keep()
 
     @contextmanager
     def assuming(self, axioms: Iterable[Axiom] = (), source: Any = None) -> Iterator[None]:
@@ -118,82 +105,18 @@ class Reasoner:
 
     def is_consistent(self, deadline: Deadline | None = None) -> bool:
         """Raises `Undecided`, also if the axioms that are understood have a model and there are others."""
-        if not self._has_model(deadline or Deadline(self._timeout)):
+        if not self._search.has_model(deadline or Deadline(self._timeout)):
             return False
+        self._refuse_gaps()
+        return True
+
+    def _refuse_gaps(self) -> None:
         if self._ground.gaps:
             gaps = [
                 f"{premise} is not understood: {why}" for premise, why in dict.fromkeys(self._ground.gaps)
             ]
             more = f"; and {len(gaps) - _GAPS_SHOWN} more" if len(gaps) > _GAPS_SHOWN else ""
             raise Undecided("; ".join(gaps[:_GAPS_SHOWN]) + more)
-        return True
-
-    def _has_model(self, deadline: Deadline) -> bool:
-        ground, known = self._ground, self._solved[-1]
-        try:
-            ground.saturate(deadline)
-            if ground.conflicts or len(ground.script) == known.lines:
-                return not ground.conflicts
-            return self._extend(known, deadline) or self._search(
-                ground.script, _Solved(0, 0, 0, {}), deadline
-            )
-        except Undecided:
-            for script in (ground.script, self._scratch):
-                script.close()  # its timeout has shrunk to nothing
-            raise
-        finally:
-            ground.believed.clear()
-
-    def _extend(self, known: _Solved, deadline: Deadline) -> bool:
-        if known.lines < _WORTH_EXTENDING:
-            return False
-        self._scratch.push()
-        try:
-            return self._search(
-                Extension(self._ground.script, known.lines, known.values, self._scratch), known, deadline
-            )
-        finally:
-            self._scratch.pop()
-
-    def _search(self, problem: Script | Extension, fixed: _Solved, deadline: Deadline) -> bool:
-        """Solve with the existentials closed; ground what the model needs, or open those in the core."""
-        ground, solved, openings = self._ground, fixed.lines, 0
-        chosen: dict[str, None] = {}
-        while True:
-            ground.saturate(deadline)
-            if ground.conflicts:
-                return False
-            if len(ground.script) == solved:
-                self._remember(problem, fixed, chosen)
-                return True
-            if len(ground.script) > MAX_CLAUSES:
-                raise Undecided(f"no finite model or refutation was found within {MAX_CLAUSES:,} clauses")
-            closed = self._domain.assumptions(fixed.closed)
-            if problem.check(closed, deadline):
-                solved = len(ground.script)
-                chosen = supported(ground.clauses[fixed.clauses :], problem.value, fixed.values)
-                ground.believed.clear()
-                for symbol in chosen:
-                    ground.activate(ground.atoms[symbol])
-                continue
-            core = set(problem.core())
-            if core.isdisjoint(closed) or not problem.check((), deadline):
-                return False
-            openings += 1
-            if isinstance(problem, Extension) and openings > _MAX_EXTENSION_OPENINGS:
-                return False
-            self._domain.open(name for name in closed if name in core)
-
-    def _remember(self, problem: Script | Extension, fixed: _Solved, chosen: dict[str, None]) -> None:
-        ground = self._ground
-        for text, sort in ground.script.lines_from(fixed.lines):
-            if sort is not None:
-                ground.journal.put(
-                    fixed.values, text, text in chosen if text in ground.atoms else problem.value(text)
-                )
-        self._solved[-1] = _Solved(
-            len(ground.script), len(ground.clauses), len(self._domain.closed), fixed.values
-        )
 
     def check(self) -> Consistency:
         try:
@@ -201,9 +124,10 @@ class Reasoner:
                 return Consistency(True)
         except Undecided as error:
             return Consistency(None, str(error))
-        premises = list(dict.fromkeys([*self._definitions, *self._ground.origins()]))
         # The verdict is in, so it should not wait long for a shorter reason.
-        needed = self._minimise(premises, Deadline(self._timeout and max(self._timeout / 10, 1)))
+        deadline = Deadline(self._timeout and max(self._timeout / 10, 1))
+        premises = list(dict.fromkeys([*self._definitions, *self._ground.origins(deadline)]))
+        needed = self._minimise(premises, deadline)
         found = premises if needed is None else needed
         return Consistency(False, None, tuple(sorted(found, key=_reading_order)), needed is not None)
 
@@ -212,7 +136,7 @@ class Reasoner:
         fresh = Reasoner(solver=self._solver)
 
         def needed(rest: list[Premise], is_new: bool) -> list[Premise]:
-            if is_new and not fresh._has_model(deadline):
+            if is_new and not fresh._search.has_model(deadline):
                 return []
             if len(rest) <= 1:
                 return rest
@@ -228,7 +152,7 @@ class Reasoner:
         try:
             found = needed(premises, False)
             fresh._add(found)
-            if fresh._has_model(deadline):
+            if fresh._search.has_model(deadline):
                 raise InternalError("a justification is consistent")
         except Undecided:
             return None
@@ -245,11 +169,9 @@ class Reasoner:
         with suppress(NotUnderstood):
             if any(sort == "I" and leaf.startswith("_:") for sort, leaf in leaves(axiom)):
                 raise Undecided(f"entailment of {show(axiom)} is not supported: it has a blank node")
-        return self._entails(axiom, Deadline(self._timeout))
-
-    def _entails(self, axiom: Axiom, deadline: Deadline) -> bool:
+        deadline = Deadline(self._timeout)
         try:
-            list(leaves(axiom))
+            leaves(axiom)
             cases = list(counterexamples(axiom))
         except NotUnderstood as error:
             raise Undecided(f"{show(axiom)} is not understood: {error}") from None
@@ -261,29 +183,30 @@ class Reasoner:
                     return False
         return True
 
-    def facts(self, about: str | None = None) -> list[Axiom]:
-        """The entailed assertions on named classes and properties, for all individuals or for one."""
-        deadline = Deadline(self._timeout)
+    def facts(self, about: str | None = None, using: Container[str] | None = None) -> list[Axiom]:
+        """The entailed assertions, perhaps only about one individual or with some classes and properties."""
+        deadline, domain, matched = Deadline(self._timeout), self._domain, self._ground.matched
         if not self.is_consistent(deadline):
             raise InputError.at(None, "the knowledge base is inconsistent, so every fact follows from it")
-        names: dict[int, Any] = {e: name for name, e in self._domain.elements.items() if name != "_:anything"}
+        names: dict[int, Any] = {e: name for name, e in domain.elements.items() if name != "_:anything"}
         keys: Any = self._clausifier.predicates.items()
-        meanings = {predicate: key for key, predicate in keys if key[0] in ("C", "R", "P")}
-        meanings |= {THING: ("C", OWL + "Thing"), EQUAL: ("=", "")}
+        meanings = {predicate: key for key, predicate in keys if key[0] in _ASSERTIONS}
+        meanings |= {THING: ("C", OWL + "Thing"), EQUAL: ("=", OWL + "sameAs")}
+        # What is entailed is true in the model that was just found, and so has been matched.
+        atoms = [
+            atom
+            for atom in (matched if about is None else matched.mentioning(domain.elements.get(about, -1)))
+            if atom[0] in meanings and atom[1] in names and atom[-1] in names
+            if about in (None, names[atom[1]]) and (using is None or meanings[atom[0]][1] in using)
+        ]
+        with self.assuming():
+            entailed = self._search.entailed(list(dict.fromkeys(atoms)), deadline)
+            self._refuse_gaps()
         found = []
-        # What is entailed is true in the model that was just found, and so active.
-        for atom in list(self._ground.active):
-            if (
-                atom[0] in meanings
-                and atom[1] in names
-                and atom[-1] in names
-                and about in (None, names[atom[1]])
-            ):
-                sort, iri = meanings[atom[0]]
-                args = [self._domain.spellings.get(element) or names[element] for element in atom[1:]]
-                axiom = ("SameIndividual", *args) if sort == "=" else (_ASSERTIONS[sort], iri, *args)
-                if atom in self._ground.certain or self._entails(axiom, deadline):
-                    found.append(axiom)
+        for atom in filter(entailed.__contains__, dict.fromkeys(atoms)):
+            sort, iri = meanings[atom[0]]
+            args = [domain.spellings.get(element) or names[element] for element in atom[1:]]
+            found.append(("SameIndividual", *args) if sort == "=" else (_ASSERTIONS[sort], iri, *args))
         return found
 
 

@@ -4,42 +4,16 @@ from __future__ import annotations
 
 import re
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
-from typing import Any
 
+from legos_py.logic.source import InternalError
 from legos_py.smt import Backend, Deadline, Scalar, Solver, open_backend
 from legos_py.smt.text import literal
 
 # Dead clauses slow every check, so past this many more than there are live ones the solver starts afresh.
 _DEAD_CLAUSES = 500
 _SYMBOL = re.compile(r"s\d+")
-
-
-class Journal(list[Callable[[], Any]]):
-    """How to undo each change, latest last."""
-
-    def put(self, table: dict[Any, Any], key: Any, value: Any = None) -> None:
-        """The key must be new."""
-        table[key] = value
-        self.append(table.popitem)
-
-    def attach(self, items: list[Any], item: Any) -> None:
-        items.append(item)
-        self.append(items.pop)
-
-    def file(self, table: dict[Any, list[Any]], key: Any, item: Any) -> None:
-        items = table.get(key)
-        if items is None:
-            table[key] = [item]
-            self.append(table.popitem)
-        else:
-            items.append(item)
-            self.append(items.pop)
-
-    def rewind(self, length: int) -> None:
-        while len(self) > length:
-            self.pop()()
 
 
 class Script:
@@ -81,6 +55,13 @@ class Script:
             if self._dead > start + _DEAD_CLAUSES:
                 self.close()
 
+    def keep(self) -> None:
+        """The latest level becomes part of the one before it."""
+        switch = self._switches.pop(len(self._starts), None)
+        self._starts.pop()
+        if switch is not None:
+            self._assert(len(self._starts), switch)
+
     def check(self, assumptions: Sequence[str], deadline: Deadline) -> bool:
         if self._backend is None:
             self._backend = open_backend(self._name)
@@ -93,18 +74,39 @@ class Script:
         return bool(self._solver.check([*self._switches.values(), *assumptions]))
 
     def _send(self, level: int, end: int) -> None:
-        if level and level not in self._switches:
-            self._switches[level] = f"s{next(self._numbers)}"
-            self._solver.declare(self._switches[level], "Bool")
         for text, sort in self._lines[self._sent : end]:
             if sort is not None:
                 self._solver.declare(text, sort)
             else:
-                self._solver.add(f"(=> {self._switches[level]} {text})" if level else text)
+                self._assert(level, text)
         self._sent = end
+
+    def _assert(self, level: int, formula: str) -> None:
+        if level and level not in self._switches:
+            self._switches[level] = f"s{next(self._numbers)}"
+            self._solver.declare(self._switches[level], "Bool")
+        self._solver.add(f"(=> {self._switches[level]} {formula})" if level else formula)
 
     def core(self) -> list[str]:
         return self._solver.core()
+
+    def blamed(self, lines: Iterable[int], deadline: Deadline) -> set[int]:
+        """Of an unsatisfiable script: enough of these lines to make it so, with all the other lines."""
+        marks = {line: f"line{line}" for line in lines}
+        with open_backend(self._name, deadline) as backend:
+            solver = backend.solver()
+            for line, (text, sort) in enumerate(self._lines):
+                if sort is not None:
+                    solver.declare(text, sort)
+                elif line in marks:
+                    solver.declare(marks[line], "Bool")
+                    solver.add(f"(=> {marks[line]} {text})")
+                else:
+                    solver.add(text)
+            if solver.check(list(marks.values())):
+                raise InternalError("a refuted script is satisfiable")
+            core = set(solver.core())
+        return {line for line, mark in marks.items() if mark in core}
 
     def value(self, symbol: str) -> Scalar:
         return self._solver.value(symbol)

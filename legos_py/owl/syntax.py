@@ -6,7 +6,6 @@ A tree is a tuple of its constructor's name and its arguments. A leaf is an IRI,
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,38 +71,44 @@ class Literal:
     language: str = ""
 
 
+_LEAVES: dict[str, type] = {"L": Literal, "N": int, "F": tuple, "axiom": tuple}
+
+
 class NotUnderstood(Exception):  # never leaves this package: it makes an answer undecided
     """Why an axiom cannot be used."""
 
 
 def build(name: str, *args: Tree) -> Axiom:
     """A tree from the arguments as functional syntax and OWL/XML write them."""
-    args = tuple(arg for arg in args if not (isinstance(arg, tuple) and arg[:1] == ("Annotation",)))
+    while args and isinstance(args[0], tuple) and args[0][:1] == ("Annotation",):
+        args = args[1:]
     if name.endswith("Cardinality") and len(args) == 2:
         args = (*args, THING if name.startswith("Object") else ANY_LITERAL)
     return (name, *args)
 
 
-def leaves(tree: Tree, sort: str = "axiom") -> Iterator[tuple[str, Tree]]:
+def leaves(tree: Tree, sort: str = "axiom") -> list[tuple[str, Tree]]:
     """Each leaf with its sort. Raises `NotUnderstood` if the tree is not OWL 2."""
     if not isinstance(tree, tuple):
-        if not isinstance(tree, {"L": Literal, "N": int, "F": tuple, "axiom": tuple}.get(sort, str)):
+        if not isinstance(tree, _LEAVES.get(sort, str)):
             raise NotUnderstood("an argument is of the wrong kind")
-        yield ("R" if sort == "H" else sort), tree
-        return
-    match tree:
-        case ("HasKey", owner, tuple(roles), tuple(properties)) if sort == "axiom":
-            sorts, args = "C" + "R" * len(roles) + "P" * len(properties), (owner, *roles, *properties)
-        case (name, *rest) if name in SIGNATURES.get(sort, ()):
-            sorts, args = SIGNATURES[sort][name], tuple(rest)
-            if sorts.endswith("+"):
-                sorts = sorts[:-1].ljust(len(args), sorts[-2])
-            if len(sorts) != len(args):
-                raise NotUnderstood(f"{name} has the wrong number of arguments")
-        case _:
-            raise NotUnderstood("it is not an OWL 2 axiom")
-    for wanted, arg in zip(sorts, args, strict=True):
-        yield from leaves(arg, wanted)
+        return [("R" if sort == "H" else sort, tree)]
+    args = tree[1:]
+    sorts = SIGNATURES[sort].get(tree[0]) if tree and sort in SIGNATURES else None
+    if sorts is None:
+        match tree:
+            case ("HasKey", owner, tuple(roles), tuple(properties)) if sort == "axiom":
+                sorts, args = "C" + "R" * len(roles) + "P" * len(properties), (owner, *roles, *properties)
+            case _:
+                raise NotUnderstood("it is not an OWL 2 axiom")
+    elif sorts[-1] == "+":
+        sorts = sorts[:-1].ljust(len(args), sorts[-2])
+    if len(sorts) != len(args):
+        raise NotUnderstood(f"{tree[0]} has the wrong number of arguments")
+    found: list[tuple[str, Tree]] = []
+    for wanted, arg in zip(sorts, args, strict=False):
+        found += [(wanted, arg)] if type(arg) is str and wanted in "CRPID" else leaves(arg, wanted)
+    return found
 
 
 def local_name(iri: str) -> str:

@@ -113,6 +113,8 @@ def _read(text: str, kind: Kind) -> Value | None:
     if kind == Kind.XML:
         return Value(kind, ElementTree.canonicalize(f"<x>{text}</x>", with_comments=True))
     text = text.strip()
+    if kind <= Kind.DECIMAL and text.isascii() and text.isdigit() and len(text) <= MAX_DIGITS:
+        return Value(Kind.INTEGER, int(text))
     if kind <= Kind.REAL:
         pattern = (r"[+-]?[0-9]+", _DECIMAL, r"[+-]?[0-9]+/[0-9]+", "(?!)")[kind]
         return _number(Fraction(text)) if len(text) <= MAX_DIGITS and re.fullmatch(pattern, text) else None

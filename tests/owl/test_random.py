@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+from contextlib import suppress
 
 import pytest
 import z3
@@ -130,23 +131,28 @@ def expected(formulas):
 def compare(seed):
     """Grows one knowledge base by trials, as a guard does. Returns the verdicts that were compared."""
     r, semantics, reasoner, kept, compared = random.Random(seed), Semantics(), Reasoner(timeout=1), [], []
+    reasoner.add(("Declaration", ("NamedIndividual", name)) for name in "abc")
     for _ in range(5):
         new = [axiom(r) for _ in range(3)]
         wanted = expected([semantics.holds(tree) for tree in kept + new])
-        with reasoner.assuming(new):
-            verdict = reasoner.check()
+        reasoner.push()
+        reasoner.add(new)
+        verdict = reasoner.check()
+        (reasoner.keep if verdict.consistent else reasoner.pop)()
         if verdict.consistent is not None and wanted is not None:
             assert verdict.consistent == wanted, (seed, kept + new)
             compared.append(wanted)
         if verdict.consistent:
             kept += new
-            reasoner.add(new)
-            reasoner.check()
         elif verdict.minimal:
             formulas = [semantics.holds(premise.axiom) for premise in verdict.justification]
             assert expected(formulas) is not True
             for fewer in itertools.combinations(formulas, len(formulas) - 1):
                 assert expected(list(fewer)) is not False
+    with suppress(Undecided):
+        stated = [fact for fact in reasoner.facts() if fact[1] in ("A", "r") and fact[2] == "a"]
+        asked = [("ClassAssertion", "A", "a"), *(("ObjectPropertyAssertion", "r", "a", b) for b in "abc")]
+        assert set(stated) == set(filter(reasoner.entails, asked)), (seed, kept)
     question = axiom(r)
     wanted = expected([*map(semantics.holds, kept), z3.Not(semantics.holds(question))])
     try:
@@ -158,7 +164,7 @@ def compare(seed):
 
 @pytest.mark.parametrize("extend_from", [1, 100])
 def test_verdicts_justifications_and_entailment_follow_the_semantics(extend_from, monkeypatch):
-    monkeypatch.setattr("legos_py.owl.reasoner._WORTH_EXTENDING", extend_from)
+    monkeypatch.setattr("legos_py.owl.search._WORTH_EXTENDING", extend_from)
     verdicts = [verdict for seed in range(extend_from, extend_from + 10) for verdict in compare(seed)]
     assert verdicts.count(True) > 10
     assert verdicts.count(False) > 5
