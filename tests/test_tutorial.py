@@ -45,5 +45,9 @@ def test_the_repairs_close_every_gap():
 
 def test_the_log_breaks_two_duties(in_example):
     result = in_example("monitor", "duties.legos", "log.csv", "--format", "jsonl")
-    found = {(report["name"], report["status"]) for report in map(json.loads, result.stdout.splitlines())}
-    assert found == {("withdrawal", "violated"), ("breach_notice", "violated"), ("access", "pending")}
+    reports = map(json.loads, result.stdout.splitlines())
+    assert [(report["name"], report["status"], report["line"], report["date"]) for report in reports] == [
+        ("withdrawal", "violated", 8, "2024-03-11T08:00:00Z"),
+        ("breach_notice", "violated", 11, "2024-03-22T17:00:00Z"),
+        ("access", "pending", 17, "2024-04-03T15:00:00Z"),
+    ]

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from legos_py.monitor import Monitor, Report
 
 _LARGE_FILE = 5_000_000
+_DEPENDS = (
+    "depends on whether rows with one stamp happened in order or at once;"
+    " say which with --same-stamp ordered or --same-stamp together"
+)
 
 
 @click.command("monitor")
@@ -50,9 +54,13 @@ _LARGE_FILE = 5_000_000
 @click.option("--time-column", metavar="NAME", help="The column or key with the stamp.")
 @click.option("--event-column", metavar="NAME", help="The column or key with the event's name.")
 @click.option("--zone", metavar="ZONE", help="The zone of dates that name none, such as Europe/Oslo.")
-@click.option("--date-format", metavar="FORMAT", help="How dates are spelt, such as '%d/%m/%Y %H:%M'.")
+@click.option("--date-format", metavar="FORMAT", help="How dates are spelt, such as '%d/%m/%Y %H:%M', or ms.")
 @click.option("--whole-seconds", is_flag=True, help="Drop fractions of a second from stamps.")
-@click.option("--merge-stamps", is_flag=True, help="Rows with the same stamp are one time point.")
+@click.option(
+    "--same-stamp",
+    type=click.Choice(["ordered", "together"]),
+    help="Whether rows with one stamp are a time point each, or share one (default: try both).",
+)
 @click.option("--ignore-unknown", is_flag=True, help="Leave out, and count, events that are not declared.")
 @click.option("--trace", metavar="NAME", help="Which trace to read from the output of `legos check --json`.")
 def command(
@@ -88,18 +96,24 @@ def command(
             counts.update(report.status for report in reports)
             if as_json:
                 kept += map(_to_json, reports)
+            elif output == "monpoly" and counts["unclear"]:
+                line = next(report.line for report in reports if report.only_if)
+                raise InputError.at(f"{log}:{line}:1", f"the verdict here {_DEPENDS}")
             elif reports:
                 print("\n".join(show(reports)), flush=True)  # noqa: T201 - click.echo would strip escapes
     if as_json:
-        totals = {status: counts[status] for status in ("violated", "pending")}
+        totals = {status: counts[status] for status in ("violated", "pending", "unclear")}
         document = {"reports": kept, **totals, "time_points": monitor.time_points, "ignored": monitor.ignored}
         click.echo(json.dumps(document, indent=2))
     elif output == "text":
         points = f"{monitor.time_points:,} time point{'s' * (monitor.time_points != 1)}"
-        click.echo(f"{points}: {counts['violated']:,} violated, {counts['pending']:,} pending")
+        unclear = counts["unclear"] and f", {counts['unclear']:,} unclear\nWhat is unclear {_DEPENDS}."
+        click.echo(f"{points}: {counts['violated']:,} violated, {counts['pending']:,} pending{unclear or ''}")
     for name, count in monitor.ignored.items():
         click.echo(f"left out: {count:,} of the undeclared event {name!r}", err=True)
-    click.get_current_context().exit(1 if counts["violated"] else 3 if counts["pending"] else 0)
+    click.get_current_context().exit(
+        1 if counts["violated"] else 3 if counts["pending"] or counts["unclear"] else 0
+    )
 
 
 def _monitor(
@@ -164,10 +178,13 @@ def _as_text(reports: list[Report]) -> Iterator[str]:
             return f'"{value}"' if value.isalnum() else quote(value)
         return str(_value(value)).lower()
 
-    for name, status, point, time, values in reports:
-        detail = ", ".join([f"{variable} = {show(value)}" for variable, value in values.items()])
-        line = f"{name}: {status} at time {time} ({_date(time)}time point {point})"
-        yield f"{line}: {detail}" if detail else line
+    titled = lru_cache(None)(lambda name, prose: f"{name} {quote(prose)}" if prose else name)
+    for name, status, point, time, values, prose, line, date, only_if in reports:
+        when = f"{date} (" if date else f"time {time} ({_date(time)}"
+        text = f"{titled(name, prose)}: {status} at {when}line {line}, time point {point})"
+        if values:
+            text += ": " + ", ".join([f"{variable} = {show(value)}" for variable, value in values.items()])
+        yield f"{text}; violated only with --same-stamp {only_if}" if only_if else text
 
 
 def _as_monpoly(reports: list[Report]) -> Iterator[str]:

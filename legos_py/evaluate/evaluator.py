@@ -1,7 +1,6 @@
 """The meaning of checked formulas on a complete trace."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here: a NamedTuple would compile each at start-up.
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -9,9 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from legos_py.logic.extended import GROUPINGS, Grouping
 from legos_py.logic.sorts import NAT, Sort
 from legos_py.logic.syntax import (
     COMPARISONS,
@@ -32,6 +31,9 @@ from legos_py.logic.syntax import (
     walk,
 )
 from legos_py.logic.theory import EventType
+
+if TYPE_CHECKING:
+    from legos_py.logic.extended import Grouping
 
 Names = frozenset[str]
 NOTHING: Names = frozenset()
@@ -72,18 +74,19 @@ class Node:
                 stack.extend(reversed(node.args))
 
 
-class Limit(NamedTuple):
-    """An object's stamp or position is at most, or at least, that of `anchor` plus `offset`."""
+class Limit:
+    """An object's stamp or position is at most, or at least, that of `anchor` plus `offset`.
 
-    is_upper: bool
-    on_stamps: bool
-    anchor: str | None  # the variable of an outer object's time point, or None for the current one
-    offset: int
+    The anchor is the variable of an outer object's time point, or None for the current one.
+    """
+
+    def __init__(self, is_upper: bool, on_stamps: bool, anchor: str | None, offset: int) -> None:
+        self.is_upper, self.on_stamps, self.anchor, self.offset = is_upper, on_stamps, anchor, offset
 
 
-class Range(NamedTuple):
-    event: str
-    limits: tuple[Limit, ...]
+class Range:
+    def __init__(self, event: str, limits: Sequence[Limit]) -> None:
+        self.event, self.limits = event, limits
 
 
 TRUE, FALSE = Node("const", data=True), Node("const", data=False)
@@ -265,8 +268,11 @@ class Normaliser:
 
     def _operator(self, expr: Op, objects: Objects) -> Node:
         op = expr.op
-        if op in GROUPINGS:
-            return self._group(Grouping.of(expr), objects)
+        if op.isupper():  # MonPoly's own, which replay does not pay for
+            from legos_py.logic.extended import GROUPINGS, Grouping
+
+            if op in GROUPINGS:
+                return self._group(Grouping.of(expr), objects)
         if op == "same":
             one, other = (self.columns(a.owner, objects[a.owner]) for a in expr.args if isinstance(a, Field))
             owners = {objects[arg.owner] for arg in expr.args if isinstance(arg, Field)}

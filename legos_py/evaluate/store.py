@@ -99,15 +99,19 @@ class Store:
     def within(self, limits: Iterable[Limit], i: int, points: Mapping[str, Any]) -> tuple[int, int]:
         """The first and the last time point that keep to the limits."""
         first, last = 0, self.end - 1
-        for is_upper, on_stamps, anchor, offset in limits:
-            point = i if anchor is None else points[anchor]
-            if not on_stamps:
-                point += offset
-            elif is_upper:
-                point = self.start + bisect_right(self.stamps, self.stamp(point) + offset) - 1
+        stamps, start = self.stamps, self.start
+        for limit in limits:
+            point = i if limit.anchor is None else points[limit.anchor]
+            if not limit.on_stamps:
+                point += limit.offset
+            elif limit.is_upper:
+                point = start + bisect_right(stamps, stamps[point - start] + limit.offset) - 1
             else:
-                point = self.start + bisect_left(self.stamps, self.stamp(point) + offset)
-            first, last = (first, min(last, point)) if is_upper else (max(first, point), last)
+                point = start + bisect_left(stamps, stamps[point - start] + limit.offset)
+            if limit.is_upper:
+                last = point if point < last else last
+            elif point > first:
+                first = point
         return first, last
 
 

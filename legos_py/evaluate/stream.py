@@ -30,13 +30,20 @@ FORGET_EVERY = 512
 
 
 class Report(NamedTuple):
-    """A time point at which a statement is `violated`, or at which the verdict is still `pending`."""
+    """A time point at which a statement is `violated`, or at which the verdict is still `pending`.
+
+    It is `unclear` if that depends on how rows with one stamp are read.
+    """
 
     name: str
     status: str
     point: int
     time: int
     values: dict[str, Any]
+    prose: str | None = None
+    line: int | None = None  # in the log
+    date: str | None = None  # as the log wrote it
+    only_if: str | None = None  # the reading that violates what is unclear: "ordered" or "together"
 
 
 class Query(NamedTuple):
@@ -47,6 +54,7 @@ class Query(NamedTuple):
     columns: Sequence[str] = ()  # its free variables
     everywhere: bool = False  # it is read at every time point, and not only at the first
     explain: bool = True  # also report the values of its outermost `exists`
+    prose: str | None = None
 
 
 class _Case(NamedTuple):
@@ -55,6 +63,7 @@ class _Case(NamedTuple):
     columns: Sequence[str]
     explaining: Sequence[str]
     everywhere: bool
+    prose: str | None
     anchor: str = ""  # the variable for the time point of an object that is in the current one
 
 
@@ -83,9 +92,24 @@ def _cases(case: _Case) -> Iterator[_Case]:
         point, *fields = occurs.args
         here = [] if occurs.data.event == POINTS else [Node("atom", fields, occurs.data.event)]
         body = junction("and", [*here, *parts("and", node.args[0])[1:]])
-        yield _Case(case.name, body, (), [*case.explaining, *node.data], True, point.data)
+        yield _Case(case.name, body, (), [*case.explaining, *node.data], True, case.prose, point.data)
     else:
         yield case
+
+
+def _triggers(node: Node) -> Iterator[str]:
+    if node.op == "atom":
+        yield node.data
+    elif node.op in ("and", "or", "exists"):
+        for arg in node.args:
+            yield from _triggers(arg)
+
+
+def _computed(node: Node) -> Iterator[str]:
+    for part in node.walk():
+        is_equation = part.op == "compare" and part.data == "="
+        if part.op == "group" or (is_equation and any(arg.op in ("here", "aggregate") for arg in part.args)):
+            yield from [arg.data for arg in part.args[: 1 + is_equation] if arg.op == "var"]
 
 
 class _Watch:
@@ -142,7 +166,7 @@ class _Watch:
 
     def run(self, plan: _Plan, status: str, end: int, found: list[Report]) -> None:
         store, name, anchor = self._planner.store, self.case.name, self.case.anchor
-        names, rows = plan.names, plan.rows
+        names, rows, prose = plan.names, plan.rows, self.case.prose
         env: dict[str, Any] = {}
         points: Iterable[int] = range(self.next, end)
         for part in parts("and", plan.node):
@@ -156,7 +180,7 @@ class _Watch:
                 if table := rows(i, env):
                     time = store.stamps[i - store.start]
                     for row in sorted(table) if len(table) > 1 else table:
-                        found.append(Report(name, status, i, time, dict(zip(names, row, strict=True))))
+                        found.append(Report(name, status, i, time, dict(zip(names, row, strict=True)), prose))
         except Undecided as error:
             raise InputError.at(None, f"{name}, at time point {i} (time {store.stamp(i)}): {error}") from None
 
@@ -173,7 +197,8 @@ class Stream:
         """Without `open_ended`, `early`, `peek` and `pending` are not used."""
         normaliser, cases = Normaliser(events), list[_Case]()
         for query in queries:
-            case = _Case(query.name, normaliser.node(query.formula, {}), query.columns, (), query.everywhere)
+            node = normaliser.node(query.formula, {})
+            case = _Case(query.name, node, query.columns, (), query.everywhere, query.prose)
             cases += _cases(case) if query.explain else [case]
         nodes = [node for case in cases for node in case.node.walk()]
         used = {node.data for node in nodes if node.op == "atom"}
@@ -188,9 +213,29 @@ class Stream:
             except Undecided as error:
                 raise InputError.at(None, f"{case.name} cannot be monitored: {error}") from None
         self.looks_ahead = any(self._lookahead.looks_ahead(case.node) for case in cases)
+        self.triggers: dict[str, set[str]] = {}  # by statement: the events that set it off
+        self.computed: dict[str, set[str]] = {}  # and the variables that hold aggregates or count time points
+        for case in cases:
+            self.triggers.setdefault(case.name, set()).update(_triggers(case.node))
+            self.computed.setdefault(case.name, set()).update(_computed(case.node))
         self._is_single = len(cases) == 1
         self._forgotten_at = self._reported_size = 0
         self._reported: set[tuple[Any, ...]] = set()
+
+    def _unfinished(self) -> list[_Watch]:
+        return [watch for watch in self._watches if watch.case.everywhere or watch.next == 0]
+
+    @property
+    def settled(self) -> int:
+        """Nothing more will be reported before this time point."""
+        return min([watch.next for watch in self._unfinished()], default=self.store.end)
+
+    def unsettled_stamps(self, has_ended: bool) -> Iterator[tuple[str, int]]:
+        """Statements, each with a stamp from which on it may still be reported."""
+        store = self.store
+        for watch in self._unfinished():
+            if watch.next < store.end or not has_ended:
+                yield watch.case.name, store.stamp(min(watch.next, store.end - 1)) if store.end else 0
 
     def feed(self, points: Iterable[Point], last: int | None = None) -> Iterator[Report]:
         """Adds time points, and gives the violations at those that are now settled, up to `last`."""
@@ -222,7 +267,7 @@ class Stream:
             failures.append(InputError.at(None, f"before time point {self.store.end}: {error}"))
 
     def _forget(self) -> None:
-        self._watches = [watch for watch in self._watches if watch.case.everywhere or watch.next == 0]
+        self._watches = self._unfinished()
         roots = [
             (node, watch.next, watch.case.anchor)
             for watch in self._watches
@@ -285,12 +330,11 @@ class Stream:
 
     def _new(self, found: list[Report], note: bool = True) -> list[Report]:
         """In order of time, without what was reported early or by another case of the same statement."""
+        if not found:
+            return found
         found.sort(key=lambda report: report.point)
-        settled = min(
-            (w.next for w in self._watches if w.case.everywhere or not w.next), default=self.store.end
-        )
-        is_all_settled = not found or found[-1].point < settled
-        if self._is_single and not self._reported and is_all_settled:
+        settled = self.settled
+        if self._is_single and not self._reported and found[-1].point < settled:
             return found
         keyed: dict[tuple[Any, ...], Report] = {}
         for report in found:

@@ -181,7 +181,7 @@ def source(planner: Planner, node: Node, bound: Names) -> Source:
 
 def occurrences(planner: Planner, node: Node, bound: Names) -> Source:
     """The objects of an event that agree with the bound variables and keep to the limits."""
-    store, (event, limits) = planner.store, node.data
+    store, event, limits = planner.store, node.data.event, node.data.limits
     point, *fields = [arg.data for arg in node.args]
     names = [name for name in (point, *fields) if name not in bound]
 

@@ -1,7 +1,6 @@
 """Where a false formula goes wrong: the part, the moment and the values."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here: a NamedTuple would compile each at start-up.
 from typing import Any, NamedTuple
 
 from legos_py.evaluate.evaluator import Environment, Evaluator, Occurrence

@@ -50,7 +50,8 @@ def read_csv(log: Log) -> Iterator[Record | None]:
     above, separator, names, layout = header
     assert layout.time is not None and layout.event is not None
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    clock, buffered = Clock(log.options), log.buffered
+    clock, buffered = Clock(log), log.buffered
+    log.is_ambiguous = layout.point is None
     decoders: dict[str, Callable[[list[str]], list[tuple[str, Row]]]] = {}
 
     def decoder(spelling: str) -> Callable[[list[str]], list[tuple[str, Row]]]:
@@ -85,10 +86,10 @@ def read_csv(log: Log) -> Iterator[Record | None]:
                 point = (cells[layout.point] or None) if layout.point is not None else None
                 if point is not None and not spelling:
                     _check_empty(cells, layout)
-                    yield Record(line, stamp, [], point)
+                    yield line, stamp, clock.date, [], stamp if log.merges else point
                 else:
                     events = (decoders.get(spelling) or decoder(spelling))(cells)
-                    yield Record(line, stamp, events, stamp if log.merges else point)
+                    yield line, stamp, clock.date, events, stamp if log.merges else point
             line = above + rows.line_num + 1
             if not buffered:
                 yield None

@@ -35,7 +35,7 @@ class _Entries:
     """An entry is a time point, with `time` and `events`, or one event with its time."""
 
     def __init__(self, log: Log) -> None:
-        self._log, self._clock = log, Clock(log.options)
+        self._log, self._clock = log, Clock(log)
         self._layouts: dict[tuple[str, ...], tuple[Layout, dict[tuple[str, bool], list[int]]]] = {}
         self._readers: dict[str, list[Callable[[str], Any]]] = {
             name: [_reader(sort) for sort in event.fields.values()] for name, event in log.events.items()
@@ -60,12 +60,18 @@ class _Entries:
             stamp = self._clock.stamp(_text(values[layout.time]).strip())
             if "events" not in entry:
                 point = None if layout.point is None else values[layout.point]
-                return Record(line, stamp, self._event(entry, line), stamp if self._log.merges else point)
+                self._log.is_ambiguous = layout.point is None
+                return (
+                    line,
+                    stamp,
+                    self._clock.date,
+                    self._event(entry, line),
+                    stamp if self._log.merges else point,
+                )
             if not isinstance(entry["events"], list):
                 raise ValueError("'events' must be a list")
-            return Record(
-                line, stamp, [event for item in entry["events"] for event in self._event(item, line)]
-            )
+            events = [event for item in entry["events"] for event in self._event(item, line)]
+            return line, stamp, self._clock.date, events, None
         except ValueError as error:
             raise self._log.error(line, f"{context}{error}") from None
 

@@ -37,7 +37,10 @@ def _points(log: Log) -> Points:
 
 
 def batches(log: Log) -> Iterator[list[Point]]:
-    """A batch ends where the reader would have to wait. What comes before an error is given first."""
+    """A batch ends where the reader would have to wait. What comes before an error is given first.
+
+    `log.places` has the places of the batch that was given last.
+    """
     batch: list[Point] = []
     try:
         for point in _points(log):
@@ -46,6 +49,7 @@ def batches(log: Log) -> Iterator[list[Point]]:
             elif batch:
                 yield batch
                 batch = []
+                log.places.clear()
     except InputError:
         yield batch
         raise

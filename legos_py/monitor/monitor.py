@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
+from itertools import chain
+from operator import attrgetter
 from os import PathLike, fspath
 from typing import IO, TYPE_CHECKING, Any
 from weakref import finalize
@@ -17,6 +20,8 @@ from legos_py.logic.source import InputError, suggestion
 from legos_py.logic.syntax import Op
 from legos_py.logic.theory import EventType, Theory
 from legos_py.monitor.logs import batches
+from legos_py.monitor.places import Places
+from legos_py.monitor.same_stamp import Agreement, Merger
 from legos_py.monitor.text import Log, LogOptions
 from legos_py.smt import Backend, open_backend
 
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
 # last time point far in the future; or nothing, so that only settled time points are reported.
 ENDS = ("open", "complete", "monpoly", "settled")
 _FAR = 2**64
+_BY_LINE = attrgetter("line")
 
 Events = Iterable[tuple[str, Sequence[Any]]]
 
@@ -40,14 +46,16 @@ class Monitor:
         events: Mapping[str, EventType],
         *,
         strict: bool = False,
+        has_units: bool = False,
         end: str = "open",
     ) -> None:
         if end not in ENDS:
             raise InputError.at(None, f"the end of a log is one of {', '.join(ENDS)}, and not {end!r}")
         allow_nesting()
-        self.events, self._strict, self._end = events, strict, end
+        self.events, self._strict, self._has_units, self._end = events, strict, has_units, end
         self.ignored = Counter[str]()  # events that were left out, by name
         self.time_points = 0
+        self._failure: InputError | None = None
         self._is_finished = False
         self._is_early = end in ("open", "complete")
         backends: list[Backend] = []
@@ -58,7 +66,8 @@ class Monitor:
                 backends.append(open_backend())
             return backends[0]
 
-        self._stream = Stream(queries, events, backend, strict, self._is_early)
+        self._new_stream = partial(Stream, list(queries), events, backend, strict, self._is_early)
+        self._stream = self._new_stream()
 
     @classmethod
     def of_theory(cls, theory: Theory, names: Iterable[str] | None = None, *, end: str = "open") -> Monitor:
@@ -69,8 +78,8 @@ class Monitor:
             if name not in statements:
                 hint = suggestion(name, statements)
                 raise InputError.at(None, f"there is no requirement or property named '{name}'{hint}")
-            queries.append(Query(name, Op("not", (statements[name].formula,))))
-        return cls(queries, theory.events, strict=theory.strict, end=end)
+            queries.append(Query(name, Op("not", (statements[name].formula,)), prose=statements[name].prose))
+        return cls(queries, theory.events, strict=theory.strict, has_units=theory.has_units, end=end)
 
     @classmethod
     def of_policy(
@@ -88,7 +97,9 @@ class Monitor:
         """
         formula = Op("not", (policy.formula,)) if negate else policy.formula
         columns = [variable.name for variable in policy.variables]
-        return cls([Query(name, formula, columns, True, explain)], policy.events, end=end)
+        return cls(
+            [Query(name, formula, columns, True, explain)], policy.events, has_units=policy.has_units, end=end
+        )
 
     @property
     def is_past_time(self) -> bool:
@@ -100,7 +111,7 @@ class Monitor:
 
         An event is its name and its values, in the order of its fields.
         """
-        return list(self._feed([self._checked(time, events)], early=True))
+        return list(self._feed(self._stream, [self._checked(time, events)], early=True))
 
     def peek(self, time: int, events: Events = ()) -> list[Report]:
         """What `step` would give. Nothing changes."""
@@ -110,11 +121,13 @@ class Monitor:
         """The verdicts that remain at the end of the log."""
         self._check_open()
         self._is_finished = True
-        stream = self._stream
+        return self._remaining(self._stream)
+
+    def _remaining(self, stream: Stream) -> list[Report]:
         if not self.time_points or self._end == "settled":
             return []
         if self._end == "monpoly":
-            return list(stream.feed([(stream.store.stamps[-1] + _FAR, ())], last=self.time_points - 1))
+            return list(stream.feed([(stream.store.stamps[-1] + _FAR, ())], last=stream.store.end - 1))
         return stream.pending() if self._end == "open" else stream.complete()
 
     def run(
@@ -141,30 +154,65 @@ class Monitor:
                 except (OSError, ValueError) as error:
                     reason = getattr(error, "strerror", error)
                     raise InputError.at(f"{log}:1:1", f"cannot read {log}: {reason}") from None
-            text = Log(
-                log, str(getattr(log, "name", "<log>")), self.events, self._strict, options or LogOptions()
-            )
+            name = str(getattr(log, "name", "<log>"))
+            text = Log(log, name, self.events, self._strict, options or LogOptions(), self._has_units)
             self.ignored = text.ignored
-            for batch in batches(text):
-                reports: list[Report] = []
-                try:
-                    reports.extend(self._feed(batch, early=text.is_waiting))
-                except InputError:
-                    yield reports
-                    raise
+            pieces = batches(text)
+            first = next(pieces)
+            is_ambiguous = text.is_ambiguous and not text.merges and text.options.same_stamp is None
+            read = self._read_both_ways if is_ambiguous else self._read
+            for reports in read(chain([first], pieces), text):
                 if progress is not None:
                     progress(text.bytes_read)
                 yield reports
+                if self._failure is not None:
+                    raise self._failure
             if not self.time_points and self._end in ("open", "complete"):
                 raise text.error(1, "the log has no time points, so nothing was checked")
-        yield self.finish()
 
-    def _feed(self, points: Sequence[Point], early: bool) -> Iterator[Report]:
-        self.time_points += len(points)
+    def _read(self, pieces: Iterable[list[Point]], log: Log) -> Iterator[list[Report]]:
+        places = Places(self._stream)
+        for batch in pieces:
+            places.kept += log.places
+            yield places.locate(self._fed(self._stream, batch, log))
+        yield places.locate(self.finish())
+
+    def _read_both_ways(self, pieces: Iterable[list[Point]], log: Log) -> Iterator[list[Report]]:
+        ordered, together = self._stream, self._new_stream()
+        rows, points = Places(ordered), Places(together)
+        merger, agreement = Merger(), Agreement(ordered, together)
+
+        def agreed(batch: Sequence[Point], merged: Sequence[Point]) -> list[Report]:
+            return agreement.add(
+                rows.locate(self._fed(ordered, batch, log)), points.locate(self._fed(together, merged, log))
+            )
+
+        for batch in pieces:
+            rows.kept += log.places
+            merged = merger.add(batch, log.places, points.kept)
+            yield sorted(agreed(batch, merged) + (agreement.disputed() if merged else []), key=_BY_LINE)
+            if log.has_paused():
+                yield sorted(agreed((), merger.close(points.kept)), key=_BY_LINE)
+        reports = agreed((), merger.close(points.kept))
+        reports += agreement.add(rows.locate(self.finish()), points.locate(self._remaining(together)))
+        yield sorted(reports + agreement.disputed(True, self._is_early), key=_BY_LINE)
+
+    def _fed(self, stream: Stream, points: Sequence[Point], log: Log) -> list[Report]:
+        """An error waits until what was found before it has been reported."""
+        reports: list[Report] = []
+        try:
+            reports.extend(self._feed(stream, points, log.is_waiting))
+        except InputError as error:
+            self._failure = self._failure or error
+        return reports
+
+    def _feed(self, stream: Stream, points: Sequence[Point], early: bool) -> Iterator[Report]:
+        if stream is self._stream:
+            self.time_points += len(points)
         if points:
-            yield from self._stream.feed(points)
-            if early and self._is_early and self._stream.looks_ahead:
-                yield from self._stream.early()
+            yield from stream.feed(points)
+            if early and self._is_early and stream.looks_ahead:
+                yield from stream.early()
 
     def _check_open(self) -> None:
         if self._is_finished:

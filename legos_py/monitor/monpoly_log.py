@@ -19,10 +19,11 @@ from legos_py.monitor.text import Log, Points
 _WORD = r"[\w\[\]/:.!-]++"
 _QUOTED = r'"(?:[^"\\]++|\\.)*+'
 _INSIDE = rf'(?:[^()"#@]++|{_QUOTED}"|#[^\n]*+)*+'
-# A stamp, if there is one. Then a name, a tuple, both, a tuple that is not finished yet, or a stray.
+# All of a token, with the space after it. A stamp, if there is one. Then a name, a tuple, both, a tuple that
+# is not finished yet, or a stray.
 _TOKEN = re.compile(
-    rf"\s*+(?:@\s*+({_WORD})\s*+|(?!\Z))({_WORD})?+\s*+"
-    rf"(?:(\({_INSIDE}\))|(\({_INSIDE}(?:{_QUOTED}\\?)?\Z)|(?(2)|(?(1)|(?:#[^\n]*+|(.)))))",
+    rf"((?:@\s*+({_WORD})\s*+|(?=\S))({_WORD})?+\s*+"
+    rf"(?:(\({_INSIDE}\))|(\({_INSIDE}(?:{_QUOTED}\\?)?\Z)|(?(3)|(?(2)|(?:#[^\n]*+|(.)))))\s*+)",
     re.DOTALL,
 )
 _SPACE = r"(?:\s|#[^\n]*+)*+"
@@ -91,6 +92,7 @@ def read_monpoly(log: Log) -> Points:
     decoders: dict[str, Callable[[str], Row]] = {}
     time, line, column, rest, text, index = -1, 1, 0, "", "", 0
     events: list[tuple[str, Row]] | None = None  # of the time point that is open
+    first, add_place = 0, log.places.append  # and its line
     spelt = ""  # the last stamp
     name = ""  # the last event named
     bare: _Place | None = None  # where, if no tuple has followed it
@@ -125,21 +127,25 @@ def read_monpoly(log: Log) -> Points:
         if "#" not in text[cut:]:
             cut = max(cut, text.rfind(" ") + 1, text.rfind(";") + 1)
         text, rest = text[:cut], text[cut:]
-        for index, (stamp, word, values, unfinished, other) in enumerate(_TOKEN.findall(text)):
+        row = line + text.count("\n", 0, len(text) - len(text.lstrip()))
+        for index, (token, stamp, word, values, unfinished, other) in enumerate(_TOKEN.findall(text)):
             if bare and (stamp or word or other):
                 add_slowly("()", bare)
                 bare = None
             if stamp:
                 if events is not None:
+                    add_place((first, None, None))
                     yield time, events
-                events, name = [], ""
+                events, name, first = [], "", row
                 if stamp != spelt or log.strict:
-                    at = _Place(text, index, line, column, 1)
                     if not stamp.isdecimal() or len(stamp) > MAX_DIGITS:
+                        at = _Place(text, index, line, column, 2)
                         raise fail(f"the stamp {stamp[:80]!r} is not a whole number from 0 up", at)
                     previous, time, spelt = time, int(stamp), stamp
                     if time < previous + log.strict:
-                        log.check_order(time, previous, *place(at))
+                        at = _Place(text, index, line, column, 2)
+                        raise log.out_of_order(stamp, str(previous), time < previous, *place(at))
+            row += token.count("\n")
             if values:
                 name, bare = word or name, None
                 try:
@@ -154,6 +160,7 @@ def read_monpoly(log: Log) -> Points:
             elif word:
                 name, bare = word, _Place(text, index, line, column)
             elif other == ";" and events is not None:
+                add_place((first, None, None))
                 yield time, events
                 events, name = None, ""
             elif other:
@@ -167,6 +174,7 @@ def read_monpoly(log: Log) -> Points:
     if bare:
         add_slowly("()", bare)
     if events is not None:
+        add_place((first, None, None))
         yield time, events
 
 
@@ -177,11 +185,11 @@ class _Place(NamedTuple):
     token: int
     line: int
     column: int
-    group: int = 2  # the token's stamp is 1, and what follows is 2
+    group: int = 3  # the token's stamp is 2, and what follows is 3
 
     def start(self) -> int:
         found = next(islice(_TOKEN.finditer(self.text), self.token, None))
-        return next(start for group in range(self.group, 6) if (start := found.start(group)) >= 0)
+        return next(start for group in range(self.group, 7) if (start := found.start(group)) >= 0)
 
     def line_and_column(self) -> tuple[int, int]:
         before = self.text[: self.start()]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from legos_py.evaluate.store import Row
 from legos_py.logic.theory import EventType
@@ -24,11 +24,8 @@ _EVENT = (
 _POINT = ("timepoint", "tp", "point")
 
 
-class Record(NamedTuple):
-    line: int
-    time: int
-    events: list[tuple[str, Row]]
-    point: Any = None  # neighbouring records with the same value here are one time point
+# A line, a stamp, its date as written, events, and what names its time point, if anything does.
+Record = tuple[int, int, str | None, list[tuple[str, Row]], Any]
 
 
 class Layout:
@@ -74,32 +71,36 @@ class Layout:
 
 
 def time_points(records: Iterable[Record | None], log: Log) -> Points:
-    """A record that names no time point gets one of its own, so that equal rows stay two events."""
-    time, point = -1, None
+    """Neighbours that name the same time point share it. A record that names none gets one of its own."""
+    time, point, first, written = -1, None, 0, None
     events: dict[tuple[str, Row], int] = {}
+    add_place, gap = log.places.append, int(log.strict)
     for record in records:
         if record is None:
             yield None
             continue
-        line, stamp, new, place = record
-        if point is not None and place != point:
+        line, stamp, date, new, named = record
+        if point is not None and named != point:
+            add_place((first, written, events))
             yield time, events
             point = None
         if point is None:
-            if stamp < time + log.strict:
-                log.check_order(stamp, time, line)
-            time = stamp
-            if place is None and len(new) < 2:
+            if stamp < time + gap:
+                raise log.out_of_order(date or str(stamp), written or str(time), stamp < time, line)
+            time, first, written = stamp, line, date
+            if named is None:
+                if len(new) > 1:
+                    _add(new, {}, line, log)
+                add_place((line, date, None))
                 yield time, new
                 continue
-            events = {}
+            events, point = {}, named
         elif stamp != time:
-            raise log.error(line, f"this time point already has the stamp {time}, and not {stamp}")
+            message = f"this time point already has the stamp {written or time}, and not {date or stamp}"
+            raise log.error(line, message)
         _add(new, events, line, log)
-        point = place
-        if point is None:
-            yield time, events
     if point is not None:
+        add_place((first, written, events))
         yield time, events
 
 

@@ -12,8 +12,10 @@ from legos_py.evaluate.store import Point
 from legos_py.logic.limits import MAX_FILE_BYTES
 from legos_py.logic.source import InputError, suggestion
 from legos_py.logic.theory import EventType
+from legos_py.monitor.places import Place
 
 CHUNK = 1 << 13  # small enough for a batch to stay in the cache
+PAUSE = 1  # rows that arrive this many seconds apart did not happen together
 # A reader gives None before it waits for more text, so that what it has read can be reported on.
 Points = Iterator[Point | None]
 
@@ -23,19 +25,35 @@ class LogOptions(NamedTuple):
     time_column: str | None = None
     event_column: str | None = None
     zone: str | None = None  # of dates that name none
-    date_format: str | None = None  # as for `strptime`
+    date_format: str | None = None  # as for `strptime`; or "s" or "ms" for numbers
     whole_seconds: bool = False  # drop fractions of a second
-    merge_stamps: bool = False  # rows with one stamp are one time point
+    same_stamp: str | None = (
+        None  # rows with one stamp are "ordered" or "together"; by default both are tried
+    )
     ignore_unknown: bool = False  # leave out, and count, events that are not declared
     trace: str | None = None  # which question's trace, in the output of `legos check --json`
 
 
 class Log:
     def __init__(
-        self, file: IO[bytes], name: str, events: Mapping[str, EventType], strict: bool, options: LogOptions
+        self,
+        file: IO[bytes],
+        name: str,
+        events: Mapping[str, EventType],
+        strict: bool,
+        options: LogOptions,
+        in_seconds: bool = False,
     ) -> None:
+        """With `in_seconds`, the formulas have durations such as `30d`."""
+        if options.same_stamp not in (None, "ordered", "together"):
+            raise InputError.at(
+                None, f"rows with one stamp are 'ordered' or 'together', not {options.same_stamp!r}"
+            )
         self.name, self.events, self.strict, self.options = name, events, strict, options
-        self.merges = strict or options.merge_stamps
+        self.in_seconds = in_seconds
+        self.merges = options.same_stamp == "together" or (strict and options.same_stamp is None)
+        self.is_ambiguous = False  # nothing says whether rows with one stamp share a time point
+        self.places: list[Place] = []  # a reader adds one for each time point
         self.bytes_read = 0
         self.is_waiting = False  # the writer is slower than we are
         self.ignored = Counter[str]()
@@ -68,6 +86,17 @@ class Log:
     def read(self) -> str:
         """The next piece of text; empty at the end."""
         return self._ahead.popleft() if self._ahead else self._read()
+
+    def has_paused(self) -> bool:
+        """Waits a moment for more text. Where that cannot be done, the answer is no."""
+        if not self.is_waiting or self._ahead:
+            return False
+        from select import select
+
+        try:
+            return not select([self._file], [], [], PAUSE)[0]
+        except (OSError, TypeError, ValueError):
+            return False
 
     def look_ahead(self) -> Iterator[str]:
         """Longer and longer beginnings of the text, which stays unread."""
@@ -103,15 +132,16 @@ class Log:
             raise self.error(line, message, column)
         self.ignored[name] += 1
 
-    def check_order(self, time: int, previous: int, line: int, column: int = 1) -> None:
-        if time < previous:
-            raise self.error(
-                line, f"time goes backwards, from {previous} to {time}; sort the log by time", column
+    def out_of_order(
+        self, stamp: str, previous: str, is_earlier: bool, line: int, column: int = 1
+    ) -> InputError:
+        if is_earlier:
+            return self.error(
+                line, f"time goes backwards, from {previous} to {stamp}; sort the log by time", column
             )
-        if time == previous and self.strict:
-            raise self.error(
-                line, f"two time points have the stamp {time}, which `time strict` forbids", column
-            )
+        return self.error(
+            line, f"two time points have the stamp {stamp}, which `time strict` forbids", column
+        )
 
 
 def folded(name: str) -> str:

@@ -50,6 +50,7 @@ class Policy(NamedTuple):
     formula: Expr
     variables: tuple[Var, ...]  # in the order of MonPoly's columns
     events: Mapping[str, EventType]
+    has_units: bool = False  # it writes durations such as 30d
 
 
 def read_policy(
@@ -61,7 +62,9 @@ def read_policy(
     tree = parse(source, events, store)
     scope = {name: reader.fresh(name) for name in reader.free(tree)}
     formula = reader.finished(reader.formula(tree, scope, {}))
-    return Policy(formula, tuple(Var(t.name, t.type.sort()) for t in scope.values()), events)
+    return Policy(
+        formula, tuple(Var(t.name, t.type.sort()) for t in scope.values()), events, reader.has_units
+    )
 
 
 class _Type:
@@ -116,6 +119,7 @@ class _Reader:
         self._later: dict[int, tuple[Expr, Callable[[Any], Expr]]] = {}  # what depends on a type
         self._counts: dict[str, int] = {}
         self._depth = self._size = 0
+        self.has_units = False
 
     def _span(self, tree: Any) -> Span:
         place = tree if isinstance(tree, Token) else tree.meta
@@ -250,6 +254,7 @@ class _Reader:
     def _interval(self, token: Token | None) -> Interval:
         if token is None or (found := INTERVAL.match(token)) is None:
             return ANY_TIME
+        self.has_units |= bool(found[3] or found[5])
         low = int(found[2]) * UNITS.get(found[3], 1)
         high = None if found[4] is None else int(found[4]) * UNITS.get(found[5], 1)
         low_open, high_open = found[1] == "(", found[6] == ")"

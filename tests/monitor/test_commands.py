@@ -18,8 +18,8 @@ def test_an_open_deadline_is_pending_unless_the_log_is_complete(legos_command):
     assert (result.exit_code, result.stdout.splitlines()) == (
         1,
         [
-            'overdue: violated at time 2 (time point 1): m = "bob", b = 23',
-            'overdue: pending at time 30 (time point 3): m = "ann", b = 41',
+            'overdue: violated at time 2 (line 2, time point 1): m = "bob", b = 23',
+            'overdue: pending at time 30 (line 4, time point 3): m = "ann", b = 41',
             "4 time points: 1 violated, 1 pending",
         ],
     )
@@ -65,7 +65,10 @@ def test_a_counterexample_is_written_as_a_log(legos_command):
 
 def test_what_comes_before_a_mistake_is_reported(legos_command):
     result = legos_command("monitor", STRANGER, input="@5 borrow(a,1)\n@4\n")
-    assert (result.exit_code, result.stdout) == (2, 'stranger: violated at time 5 (time point 0): m = "a"\n')
+    assert (result.exit_code, result.stdout) == (
+        2,
+        'stranger: violated at time 5 (line 1, time point 0): m = "a"\n',
+    )
 
 
 @pytest.mark.parametrize("lines", ["@1 Erase(a);\n@2 Use(a);\n", "time,event,who\n1,Erase,a\n2,Use,a\n"])
@@ -78,7 +81,7 @@ def test_a_pipe_is_answered_before_it_closes(lines, tmp_path):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         process.stdin.write(lines)
         process.stdin.flush()
-        assert process.stdout.readline() == 'gone: violated at time 1 (time point 0): s = "a"\n'
+        assert process.stdout.readline().startswith("gone: violated at time 1 (line ")
         assert process.communicate()[0] == "2 time points: 1 violated, 0 pending\n"
 
 
@@ -87,6 +90,8 @@ def test_a_pipe_is_answered_before_it_closes(lines, tmp_path):
     [
         "always forall x. A(x) -> eventually[0, 5] B(x)",
         "always forall x. B(x) -> (not B(x - 1) since[0, 5] A(x))",
+        "always forall x. B(x) -> prev (not B(x) since A(x))",
+        "forall b in B. sum(a.x for a in A if @a < @b) >= b.x",
         "always (A(_) -> ((once B(0)) or A(0)))",
         "forall a in A. exists b in B. b.x = a.x and a.time <= b.time and b.time <= a.time + 5",
     ],

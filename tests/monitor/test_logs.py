@@ -85,6 +85,7 @@ def test_each_spelling_gives_the_same_log(spelling):
 
 MISTAKES = [
     (CSV + "5,Tick,,,,,\n", "log:6:1: error: time goes backwards"),
+    (dated("2024-01-02", "2024-01-01T23:00", "2024-01-03"), "from 2024-01-02 to 2024-01-01T23:00"),
     (CSV.replace("7,care", "x,care"), "log:4:1: error: Use's n: 'x' is not a number"),
     (CSV.replace("7,care", "-7,care"), "log:4:1: error: Use's n: -7 is not a value of nat"),
     (CSV.replace("7,care", "1.23457E+11,care"), "rounded by a spreadsheet"),
@@ -131,6 +132,7 @@ def test_options_settle_what_is_ambiguous():
     assert read(dated("01/01/2024 00", "01/01/2024 01", "02/01/2024 00"), date_format="%d/%m/%Y %H") == CLEAN
     assert read(dated("2024-01-01T00:00Z", "2024-01-01T02:00", "2024-01-02T01:00"), zone="+01:00") == CLEAN
     assert read(dated("2024-01-01T00:00:00.9", "2024-01-01T01:00", "2024-01-02"), whole_seconds=True) == CLEAN
+    assert read(dated(*[f"{time}000" for time, _ in CLEAN[1:]]), date_format="ms") == CLEAN
     assert read(CSV.replace("time,event", "at,what"), time_column="at", event_column="what") == CLEAN
     assert read("@1 Other(1)(2) Tick", ignore_unknown=True) == [(1, [("Tick", ())])]
 
@@ -139,7 +141,7 @@ def test_rows_share_a_time_point_if_they_name_it_or_time_is_strict():
     together = [(1, [("Tick", ()), PAY]), (2, [])]
     assert read("tp,time,event,who,cost\n0,1,Tick,,\n0,1,Pay,ann,2.5\n1,2,,,\n") == together
     assert read("time,event,who,cost\n1,Tick,,\n1,Pay,ann,2.5\n", strict=True) == together[:1]
-    assert read("time,event,who,cost\n1,Tick,,\n1,Pay,ann,2.5\n", merge_stamps=True) == together[:1]
+    assert read("time,event,who,cost\n1,Tick,,\n1,Pay,ann,2.5\n", same_stamp="together") == together[:1]
     with pytest.raises(legos.InputError, match="time strict"):
         read("@1 @1", strict=True)
 
