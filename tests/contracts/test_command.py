@@ -1,5 +1,7 @@
 import json
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -110,3 +112,12 @@ def test_bad_input(legos_command, module, run, start):
     Path("run.json").write_text(run)
     result = legos_command("contract", "check", "m.py", "--run", "run.json")
     assert result.exit_code == 2 and result.stderr.startswith(start)
+
+
+def test_words_and_renderings_need_no_solver():
+    code = f"""import sys
+from legos_py.contracts.loading import Module
+season = Module({str(EXAMPLE)!r}).contract("season")
+season.summary(), season.manchester([]), season.turtle(), season.shacl()
+print([name for name in sys.modules if name.startswith(("legos_py.solver", "legos_py.smt"))])"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
