@@ -168,6 +168,7 @@ def run(args: list[str]) -> list[dict]:
             1,
             lambda: check("property p: response(a0, b0) property q: precedence(a3, b17)"),
         )
+        measure("20 parallel branches, AG EF", 1, lambda: check("property p: AG EF end property q: AG EF b0"))
         for path, text in zip((model, tables), sequence(30, rng), strict=True):
             path.write_text(text)
         rules = "property p: exclusion(low2, high27) property q: always (score > 500 -> eventually high29)"

@@ -20,6 +20,8 @@ Example = dict[Var, bool | Fraction]
 Domain = Callable[[Var], Formula]  # what is known about a free variable on its own
 # Definitions slow down every later question, so a solver is replaced once most of them are for others.
 _CROWDED = 300
+# Nearly every question takes fewer steps, and a check that is known to be short costs less to start.
+_BRIEF = 100_000
 
 
 class Prover:
@@ -29,6 +31,7 @@ class Prover:
         self._definitions, self._domain, self._backend = definitions, domain, backend
         self.deadline = backend.deadline
         self._solver: Solver | None = None
+        self._is_additive = True
         self._written: dict[str, str] = {}  # the names that the solver has, and how it spells them
         self._answers: dict[str, bool] = {}
         self._examples: dict[str, Example] = {}
@@ -68,9 +71,16 @@ class Prover:
         return value
 
     def _check(self, formula: Var) -> Solver:
-        if self._solver is None or self._is_crowded(formula):
-            self._solver, self._written = self._backend.solver(), {}
-        self._answers[formula.name] = bool(self._solver.check([self._write(self._solver, formula)]))
+        is_additive = not self._definitions.multiplies
+        if self._solver is None or is_additive != self._is_additive or self._is_crowded(formula):
+            self._solver, self._is_additive, self._written = (
+                self._backend.solver(is_additive),
+                is_additive,
+                {},
+            )
+        question = [self._write(self._solver, formula)]
+        answer = self._solver.check(question, _BRIEF)
+        self._answers[formula.name] = bool(self._solver.check(question) if answer is None else answer)
         return self._solver
 
     def _is_crowded(self, formula: Var) -> bool:

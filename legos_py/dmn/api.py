@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from legos_py.analysis import Result
-from legos_py.dmn.check import check_decision
 from legos_py.dmn.decider import Decider
 from legos_py.dmn.interpreter import MISSING
 from legos_py.dmn.model import Decision, Model, Table, Type, pieces
@@ -15,6 +13,9 @@ from legos_py.dmn.reader import read_model
 from legos_py.dmn.values import Context, Unknown, Value, as_json, from_python, kind_of, to_python
 from legos_py.dmn.world import World
 from legos_py.logic.source import InputError, suggestion
+
+if TYPE_CHECKING:
+    from legos_py.analysis import Result
 
 
 class Evaluation(NamedTuple):
@@ -86,6 +87,8 @@ class Decisions:
         return list(self.checks(decision, timeout=timeout))
 
     def checks(self, decision: str | None = None, *, timeout: float | None = 60) -> Iterator[Result]:
+        from legos_py.dmn.check import check_decision
+
         chosen = [*self.model.decisions.values()] if decision is None else [self.model.decision(decision)]
         if not any(isinstance(piece, Table) for one in chosen for piece in pieces(one.logic)):
             raise InputError.at(f"{self.model.path}:1:1", "there is no decision table to check")

@@ -10,7 +10,8 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
-from operator import and_, or_
+from itertools import accumulate
+from operator import and_, or_, xor
 from typing import TYPE_CHECKING
 
 from legos_py.dmn.world import World
@@ -27,8 +28,9 @@ _SEARCH_STEPS = 200_000
 
 def members(mask: int) -> Iterator[int]:
     while mask:
-        yield (mask & -mask).bit_length() - 1
-        mask &= mask - 1
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
 
 
 class _Line:
@@ -124,12 +126,12 @@ class Rows:
         for mask, rows in alike.items():
             for edge in members(mask ^ mask << 1):
                 changes[edge] ^= rows
-        for segment in range(len(line.rows)):
-            line.rows[segment] = changes[segment] ^ (line.rows[segment - 1] if segment else 0)
+        line.rows = list(accumulate(changes[:-1], xor))
+        begun, lasting = list(accumulate(line.rows, or_)), list(accumulate(line.rows[::-1], or_))[::-1]
         for mask, rows in alike.items():
-            # Two sets of segments meet only if one has a segment where a run of the other begins.
-            near = reduce(or_, [line.rows[start] for start in members(mask & ~(mask << 1))])
-            near |= reduce(or_, [changes[s] & line.rows[s] for s in members(mask)])
+            near, edges = 0, list(members(mask ^ mask << 1))
+            for start, stop in zip(edges[::2], edges[1::2], strict=True):
+                near |= line.rows[start] if stop - start == 1 else begun[stop - 1] & lasting[start]
             for row in members(rows):
                 self._neighbours[row] &= near
 
@@ -143,11 +145,13 @@ class Rows:
         """An input that the rows `inside` match and those in the mask `outside` do not."""
         if any(not self._present >> row & 1 for row in inside):
             return None
+        allowed = [
+            (line, reduce(and_, [self._boxes[row][symbol] for row in inside], line.all))
+            for symbol, line in self._lines.items()
+        ]
+        if not all(segments for _, segments in allowed):
+            return None
         if self._exact and also is True:
-            allowed = [
-                (line, reduce(and_, [self._boxes[row][symbol] for row in inside], line.all))
-                for symbol, line in self._lines.items()
-            ]
             self._steps = _SEARCH_STEPS
             found = self._avoid(allowed, outside & self._present, set())
             if found is not None or self._steps > 0:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -12,11 +13,10 @@ from legos_py.analysis.prover import Example, open_prover
 from legos_py.dmn.boxes import Rows, members
 from legos_py.dmn.decider import Decider, Firing
 from legos_py.dmn.model import SINGLE_HIT, Decision, Model, Table, pieces
-from legos_py.dmn.values import Unknown, as_json
+from legos_py.dmn.values import Unknown, as_json, plain
 from legos_py.dmn.world import Replay, World, nested
 from legos_py.logic.source import Undecided
 from legos_py.logic.theory import Theory
-from legos_py.logic.trace import value_to_json
 
 MAX_EXAMPLES = 20
 _KINDS = ("gap", "overlap", "dead-row")
@@ -29,11 +29,8 @@ def check_decision(model: Model, decision: Decision, timeout: float | None) -> I
             yield from _TableCheck(model, decision, table).results(timeout)
 
 
-def plain(data: Any) -> Any:
-    """Nested values for `json`."""
-    if isinstance(data, dict):
-        return {key: plain(value) for key, value in data.items()}
-    return list(map(plain, data)) if isinstance(data, list) else value_to_json(data)
+def _unknown(name: str) -> Unknown:
+    return Unknown((), (name,))
 
 
 class _TableCheck:
@@ -43,12 +40,16 @@ class _TableCheck:
 
     def _evaluate(self, world: World) -> Firing:
         decider = Decider(world)
-        decider.decide(self._model, self._decision, lambda name: Unknown((), (name,)))
+        decider.decide(self._model, self._decision, _unknown)
         return next(firing for firing in reversed(decider.firings) if firing.table is self._table)
 
     def results(self, timeout: float | None) -> Iterator[Result]:
         started = time.perf_counter()
-        version = None
+        version, decision = None, self._decision
+        if decision.logic is self._table:
+            # Once the columns' types are known, one pass over the rows is usually enough.
+            header = decision._replace(logic=replace(self._table, rows=()))
+            Decider(self._world).decide(self._model, header, _unknown)
         try:
             while version != self._world.knowledge.version():
                 version = self._world.knowledge.version()
@@ -59,7 +60,7 @@ class _TableCheck:
             )
             return
         with open_prover(self._world.terms, self._world.domain, timeout) as self._prover:
-            self._rows = Rows(self._firing.matches, self._world)
+            self._rows = self._firing.boxes or Rows(self._firing.matches, self._world)
             searches = (self._gaps, self._overlaps, self._dead_rows)
             for kind, search in zip(_KINDS, searches, strict=True):
                 if self._applies(kind):

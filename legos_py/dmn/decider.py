@@ -34,12 +34,12 @@ class Firing(NamedTuple):
     """One evaluation of a table. Each sequence has an entry for each row."""
 
     table: Table
-    inputs: Sequence[Value]
     matches: Sequence[Formula]
     fires: Sequence[Formula]
     outputs: Sequence[Value]
     ranks: Sequence[tuple[int, ...]]  # under a single-hit policy, the least one that matches wins
     fails: Formula  # the hit policy is broken
+    boxes: Rows | None  # if the table was long enough to need them
 
 
 class Decider(Interpreter):
@@ -157,7 +157,9 @@ class Decider(Interpreter):
             live.sort(key=ranks.__getitem__)
         fires = list(matches)
         clashes = []
-        for row, beaten in self._rivals(matches, live) if table.policy in SINGLE_HIT else ():
+        # In a long table most rows cannot overlap, which the solver would be slow to find out.
+        boxes = Rows(matches, self.world) if table.policy in SINGLE_HIT and len(live) > _FEW_ROWS else None
+        for row, beaten in self._rivals(matches, live, boxes) if table.policy in SINGLE_HIT else ():
             fires[row] = terms.both(matches[row], terms.no(beaten))
             if table.policy == "UNIQUE":
                 clashes.append(terms.both(matches[row], beaten))
@@ -182,13 +184,13 @@ class Decider(Interpreter):
         else:
             result = self.choose(some, Items(tuple(hits)), default)
         fails = not self._any_row and terms.any(clashes)
-        self.firings.append(Firing(table, inputs, matches, fires, outputs, ranks, fails))
+        self.firings.append(Firing(table, matches, fires, outputs, ranks, fails, boxes))
         return result
 
-    def _rivals(self, matches: Sequence[Formula], order: Sequence[int]) -> Iterator[tuple[int, Formula]]:
+    def _rivals(
+        self, matches: Sequence[Formula], order: Sequence[int], boxes: Rows | None
+    ) -> Iterator[tuple[int, Formula]]:
         """Each row, with the condition that one before it matches too."""
-        # In a long table most rows cannot overlap, which the solver would be slow to find out.
-        boxes = Rows(matches, self.world) if len(order) > _FEW_ROWS else None
         earlier: Formula = False
         passed = 0
         for row in order:

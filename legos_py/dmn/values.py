@@ -18,6 +18,7 @@ from legos_py.logic.definitions import Formula
 from legos_py.logic.limits import MAX_DIGITS
 from legos_py.logic.source import InputError
 from legos_py.logic.syntax import Var
+from legos_py.logic.trace import value_to_json
 
 Value = Any
 DAY = 86_400
@@ -159,6 +160,13 @@ def to_python(value: Value) -> Any:
             moment = _EPOCH + timedelta(microseconds=int(seconds * 10**6))
             return (moment.time() if kind == "time" else moment.replace(tzinfo=None)).isoformat()
     return value
+
+
+def plain(data: Any) -> Any:
+    """The result of `to_python`, for `json`."""
+    if isinstance(data, dict):
+        return {key: plain(value) for key, value in data.items()}
+    return list(map(plain, data)) if isinstance(data, list) else value_to_json(data)
 
 
 def as_decimal(number: Fraction) -> Decimal:

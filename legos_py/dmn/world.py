@@ -53,6 +53,7 @@ class World:
         self.symbols: dict[Var, Symbol] = like.symbols if like else {}
         self._variables: dict[Symbol, Var] = like._variables if like else {}
         self.assumptions: dict[str, str] = {}  # each with the start of its unknown's path, if it has one
+        self.readings: dict[Path, set[str]] = {}  # the kinds as which each unknown was read
         self.origin: tuple[Any, ...] = ("hidden",)  # of the unknowns that `free` makes
         self.place = ""  # for assumptions: what is being evaluated
 
@@ -70,6 +71,7 @@ class World:
     def view(self, unknown: Unknown, kind: str, is_guess: bool = False) -> Value:
         if not is_guess:
             self.knowledge.kinds.setdefault(unknown.path, kind)
+            self.readings.setdefault(unknown.path, set()).add(kind)
         return scalar(kind, self._read(Symbol(unknown.origin, unknown.path, kind)))
 
     def is_null(self, unknown: Unknown) -> Formula:
@@ -107,7 +109,12 @@ class World:
 
     def declarations(self) -> list[str]:
         """The assumptions about the values of variables."""
-        return [
+        mixed = [
+            f"{'.'.join(path)} is read as a {' and as a '.join(sorted(kinds))}, each a free choice"
+            for path, kinds in self.readings.items()
+            if len(kinds) > 1
+        ]
+        return mixed + [
             f"{'.'.join(path)} keeps to its declared values: {' or '.join(tests)}"
             for path, tests in self.knowledge.allowed.items()
         ]

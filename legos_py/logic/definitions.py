@@ -25,6 +25,7 @@ class Definitions:
         self._bodies: dict[str, Op] = {}
         self._free: dict[str, frozenset[Var]] = {}
         self._named: dict[tuple[Any, ...], Var] = {}
+        self.multiplies = False
 
     def variable(self, sort: Sort) -> Var:
         """A new free variable. Names sort in the order in which they were made."""
@@ -131,6 +132,7 @@ class Definitions:
                 a, b = body.args[0], OPERATIONS[op](last.value, b)
             if b == (op == "*"):
                 return a
+        self.multiplies |= op == "*"
         return self._define(op, (a, b), REAL)
 
     def substitution(self, values: Mapping[Var, Formula] | Callable[[Var], Formula]) -> Callable[..., Any]:

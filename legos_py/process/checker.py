@@ -10,7 +10,7 @@ from legos_py.analysis import Result, Ruling
 from legos_py.dmn.decider import Decider
 from legos_py.dmn.world import World
 from legos_py.logic.folding import negation
-from legos_py.logic.source import Undecided
+from legos_py.logic.source import InputError, Undecided
 from legos_py.logic.syntax import Expr, Op, Temporal, walk
 from legos_py.logic.theory import Statement
 from legos_py.process.assumptions import assumptions_of
@@ -182,6 +182,9 @@ class Checker:
                 result = ask(backend)
             except Undecided as error:
                 result = answer("unknown", reason=str(error))
+            except InputError as error:
+                located = (d._replace(where=d.where or question.span) for d in error.diagnostics)
+                raise InputError(*located) from None
         result = _worded(question, result, assumptions_of(self._used))
         return replace(result, seconds=time.perf_counter() - started, smt_seconds=backend.seconds)
 

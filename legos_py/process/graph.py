@@ -110,6 +110,7 @@ def explore(setting: Setting, view: View, rounds: int, max_states: int, backend:
         version = setting.version()
         graph = Graph(setting, view, rounds, max_states, backend)
         if setting.version() == version:
+            graph.check_kinds()
             return graph
 
 
@@ -280,6 +281,14 @@ class Graph:
         while number > 0:
             number, cause = self._parents[number]
             yield cause
+
+    def check_kinds(self) -> None:
+        """An unknown has a symbol for each kind, so a rule that mistakes the kind would be about another."""
+        for path, kinds in self._observer.world.readings.items():
+            known = self.world.readings.get(path) or {self.world.knowledge.kinds[path]}
+            if wrong := kinds - known:
+                message = f"'{'.'.join(path)}' is a {min(known)}, but the rule takes it for a {min(wrong)}"
+                raise InputError.at(None, message)
 
     def variables_read(self) -> set[str]:
         """Those whose unknown values some condition depends on."""

@@ -16,8 +16,8 @@ _MAX_WAYS = 4_096
 
 def routes(
     transition: Transition, holds: Callable[[Expression], Formula], world: World
-) -> Iterator[tuple[Formula, tuple[int, ...] | None, bool]]:
-    """Exits that may be taken together, or None if there is none; and if that is a free choice."""
+) -> Iterator[tuple[Formula, tuple[int, ...] | None]]:
+    """Exits that may be taken together, or None if there is none."""
     terms = world.terms
     flows = [flow for flow, _ in transition.exits]
     default = tuple(way for way, flow in enumerate(flows) if flow.is_default)
@@ -46,10 +46,10 @@ def routes(
     if transition.is_choice:
         rest: Formula = True
         for way, guard in guards.items():
-            yield terms.both(rest, True if guard is None else guard), (way,), is_free
+            yield terms.both(rest, True if guard is None else guard), (way,)
             rest = rest if guard is None else terms.both(rest, terms.no(guard))
         if default or not is_free:
-            yield rest, default or (None if flows else ()), is_free
+            yield rest, default or (None if flows else ())
         return
     ways: list[tuple[Formula, tuple[int, ...]]] = [(True, ())]
     for way, guard in guards.items():
@@ -66,4 +66,4 @@ def routes(
         if not any(flows[way].condition or is_gateway for way in taken):
             taken += default
         if taken or not is_free:
-            yield guard, taken or (None if flows else ()), is_free
+            yield guard, taken or (None if flows else ())

@@ -158,7 +158,8 @@ class _Resolver:
         tests = [">= 0"] * (sort.name == "nat")
         if sort.range:
             low, high, low_open, high_open, span = sort.range
-            least, most, is_open = self._number(low), high and self._number(high), low_open or high_open
+            least, most = self._number(low), None if high is None else self._number(high)
+            is_open = low_open or high_open
             if _SORTS[sort.name].whole:
                 least, is_open = Fraction(floor(least) + 1 if low_open else ceil(least)), high_open
                 least = max(least, Fraction(0)) if sort.name == "nat" else least

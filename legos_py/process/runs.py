@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from legos_py.analysis.prover import Prover
-from legos_py.dmn.check import plain
 from legos_py.dmn.decider import ANY_ROW, Firing
 from legos_py.dmn.interpreter import Interpreter
-from legos_py.dmn.values import as_json
+from legos_py.dmn.values import as_json, plain
 from legos_py.dmn.world import Replay, World, nested
 from legos_py.logic.definitions import Formula
 from legos_py.logic.source import Undecided

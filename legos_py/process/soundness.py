@@ -17,7 +17,6 @@ from legos_py.process.runs import Run
 from legos_py.process.steps import NO_EXIT, NO_ROW
 
 _Key = TypeVar("_Key")
-_REMEMBERED = 8
 
 
 class Check(NamedTuple):
@@ -107,15 +106,17 @@ def _failure(why: str, sentence: str) -> Callable[[Inquiry, Diagram], Result]:
 def _never(inquiry: Inquiry, conditions: dict[_Key, list[Formula]]) -> list[_Key]:
     """The keys none of whose conditions can hold. One example usually settles many."""
     terms, prover = inquiry.terms, inquiry.prover
-    never, examples = [], list[Callable[[Formula], Formula]]()
-    for key, options in conditions.items():
-        condition = terms.any(options)
-        if condition is not True and not any(holds(condition) for holds in examples[-_REMEMBERED:]):
-            if (model := prover.example(condition)) is None:
-                never.append(key)
-            else:
-                examples.append(terms.substitution(prover.completion(model)))
-    return never
+    pending = {key: terms.any(options) for key, options in conditions.items()}
+    never = set()
+    while pending:
+        # The last is likely to have the longest run before it.
+        key, condition = pending.popitem()
+        if (model := prover.example(condition)) is None:
+            never.add(key)
+        elif model:
+            holds = terms.substitution(prover.completion(model))
+            pending = {other: rest for other, rest in pending.items() if not holds(rest)}
+    return [key for key in conditions if key in never]
 
 
 def _unreached(inquiry: Inquiry, names: list[str], nodes: list[Node], sentence: str) -> Result:

@@ -28,7 +28,6 @@ class Outcome(NamedTuple):
     key: tuple[Any, ...]  # names it among the outcomes of its transition
     flows: tuple[Flow, ...] = ()
     failure: str = ""
-    is_free: bool = False
 
 
 class Stepper:
@@ -66,7 +65,7 @@ class Stepper:
         ready, acted = terms.both(ready, terms.no(fails)), self._store
         for index, (chosen, states) in enumerate(choices):
             self._store = acted | {self._keys[name + STATE]: state for name, state in states}
-            for guard, taken, is_free in routes(transition, self._holds, self._world):
+            for guard, taken in routes(transition, self._holds, self._world):
                 guard = terms.all([ready, chosen, guard])
                 if taken is None:
                     outcomes.append(self._failure(guard, marking, NO_EXIT)._replace(key=(index, NO_EXIT)))
@@ -76,7 +75,7 @@ class Stepper:
                 if any(flow.is_hidden for flow in flows):
                     after = after | self._unknowns(self._net.plain(transition.space), "flow")
                 moved = self._move(marking, [*transition.put, *(transition.exits[way][1] for way in taken)])
-                outcomes.append(Outcome(guard, moved, after, (index, taken), flows, "", is_free))
+                outcomes.append(Outcome(guard, moved, after, (index, taken), flows))
         return [outcome for outcome in outcomes if outcome.guard is not False], firings
 
     def _failure(self, guard: Formula, marking: Marking, why: str) -> Outcome:

@@ -308,7 +308,8 @@ def test_entities_are_refused(check):
         ("AG eventually yes", "cannot be mixed"),
         ("response(yes)", "takes 2 arguments"),
         ("always (yes ->", "ends too early"),
-        ("always (n * n > 1)", "non-linear"),
+        ("always (n * n > 1)", "<rules>:2:1: .*non-linear"),
+        ("EF n = true", "'n' is a number, but the rule takes it for a boolean"),
         ("eventually yes or no", r"do you mean  eventually \(yes or no\)  or"),
         ("always (yes & no)", "write and"),
         ("eventually[0, 5] yes", "no clock"),
@@ -350,6 +351,12 @@ def test_an_input_that_hidden_code_cannot_spoil_is_not_overlooked(check):
     model = choice("${n < m}", "${n >= m}", element("userTask", "before"))
     rules = "input n: nat  input m: nat  activity before writes n  scenario s: AG (n < m -> EF no)"
     assert check(model, rules)["s"].verdict != "impossible"  # it holds where m is 0
+
+
+def test_an_activity_that_fails_writes_nothing(verdicts):
+    ways = chain("start", "set"), flow("set", "end", "= false"), chain("start", "other")
+    model = bpmn(START, END, script("set", "n", "1"), tasks("other"), *ways)
+    assert verdicts(model, "always not n = 1", "always not (n = 1 and next true)") == ["holds", "holds"]
 
 
 def test_a_long_table_gives_the_right_row(verdicts):
