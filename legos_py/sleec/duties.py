@@ -110,7 +110,7 @@ class Remnant(NamedTuple):
     duty: Duty
     youngest: float
     oldest: float
-    guards: tuple[Guard, ...] = ()  # true when it arose
+    guards: tuple[tuple[Guard, float], ...] = ()  # each was true so many seconds after it arose
 
 
 def remnants(duty: Duty) -> list[Remnant]:
@@ -139,12 +139,13 @@ def _aged(duty: Duty) -> Iterator[Remnant]:
             yield Remnant(BROKEN, 1, inf)
         case Branches(branches):
             for guard, inner in branches:
-                yield from (one._replace(guards=(guard, *one.guards)) for one in _outcomes(inner))
+                yield from (one._replace(guards=((guard, 0), *one.guards)) for one in _outcomes(inner))
         case Later(delay, _, inner):
             yield Remnant(Later(1, delay - 1, inner), 1, delay - 1)
             yield Remnant(inner, delay, delay)
             for one in _outcomes(inner):
-                yield Remnant(one.duty, one.youngest + delay, one.oldest + delay)
+                guards = tuple((guard, after + delay) for guard, after in one.guards)
+                yield Remnant(one.duty, one.youngest + delay, one.oldest + delay, guards)
             yield Remnant(BROKEN, delay + 1, inf)  # the history has no such instant
         case Choice(first, second):
             others = _outcomes(second)

@@ -15,7 +15,7 @@ from legos_py.analysis import Analyzer, Options
 from legos_py.analysis.analyzer import Finding
 from legos_py.logic.folding import both, either, negation, operation
 from legos_py.logic.source import Undecided
-from legos_py.logic.syntax import FALSE, Expr, Quantifier, conjunction, constant, stamp
+from legos_py.logic.syntax import FALSE, Expr, Quantifier, conjunction, constant, stamp, walk
 from legos_py.logic.theory import EventType, Statement
 from legos_py.sleec.essence import NOTHING
 from legos_py.sleec.history import Instant, Past, Planned, Whole, ahead, instants, pinned
@@ -91,14 +91,18 @@ class Futures:
         )
         return Analyzer(theory, self._options)
 
-    def _scope(self, causes: Sequence[Clause], rules: Collection[str] | None) -> _Scope:
+    def _scope(self, causes: Sequence[Clause], given: Expr, rules: Collection[str] | None) -> _Scope:
         future = self._ahead.slice(event for cause in causes for event in called_for(cause.response))
         kept = [c for c in future.clauses if rules is None or c.owner in rules or c.is_invariant]
         future = future._replace(clauses=tuple(c for c in kept if c.response != NOTHING))
-        banned = [part.event for c in (*causes, *future.clauses) for part in _demands(c) if not part.wanted]
-        history = self._reach.slice(
-            [*(cause.trigger.event for cause in causes), *banned, *sorted(future.events)]
-        )
+        mentioned = {part.domain for part in walk(given) if isinstance(part, Quantifier)}
+        events = [
+            *(cause.trigger.event for cause in causes),
+            *filter(mentioned.__contains__, self._document.events),
+        ]
+        for clause in (*causes, *future.clauses):
+            events += [*called_for(clause.response), *(part.event for part in _demands(clause))]
+        history = self._reach.slice(events)
         return _Scope(causes, future, history, frozenset(history.measures))
 
     def situation(
@@ -110,7 +114,7 @@ class Futures:
         """
         if given == FALSE or any(cause.owner in self.never_fire for cause in causes):
             return None
-        scope = self._scope(causes, rules)
+        scope = self._scope(causes, given, rules)
         ending = conjunction(map(self._ends, sorted(scope.future.events & self._ahead.endless)))
         branches = [_Branch(frozenset(), frozenset(scope.future.owners), [given])]
         while branches:
@@ -137,11 +141,7 @@ class Futures:
                     for at in instants(finding.trace, self._document, scope.measures)
                     if at.time >= self._now
                 ]
-                plans = self._plans(future, times)
-                facts += [negation(self._works(scope, plan, allowed)) for plan in plans]
-                if len(scope.future.clauses) > 2:
-                    later = {time: instant for time, instant in plans[-1].items() if time != self.past.now}
-                    facts.append(negation(self._works(scope, later, allowed, is_prompt=True)))
+                facts += [negation(self._works(scope, plan, allowed)) for plan in self._plans(future, times)]
                 continue
             used = {name for name in allowed if ahead(name) in (finding.core or ())}
             # Is there a future once the first cause is waived? If not, other rules are to blame.
@@ -233,13 +233,9 @@ class Futures:
         choices.append([term(at, likeliest(at)) for at in future])
         return [dict(zip(terms, future, strict=True)) for terms in dict.fromkeys(map(tuple, choices))]
 
-    def _works(
-        self, scope: _Scope, plan: dict[Expr, Instant], rules: frozenset[str], is_prompt: bool = False
-    ) -> Expr:
+    def _works(self, scope: _Scope, plan: dict[Expr, Instant], rules: frozenset[str]) -> Expr:
         frame = Planned(self.past, plan)
         times = [self.past.now, *map(time_of, range(1, len(scope.causes)))]
-        if is_prompt:
-            frame.serve(zip(scope.causes, times, strict=True), self._ahead)
         met = [frame.holds(cause.response, time) for cause, time in zip(scope.causes, times, strict=True)]
         return both(
             frame.is_in_order(),

@@ -6,8 +6,7 @@ present instant, and `ahead(name)` in the future, which starts at that same inst
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from legos_py.logic.folding import both, either, negation, operation, substitute, within
@@ -16,22 +15,15 @@ from legos_py.logic.syntax import TRUE, Const, Expr, conjunction, constant, disj
 from legos_py.logic.trace import Trace
 from legos_py.sleec.model import (
     INSTANT,
-    ZERO,
-    Cases,
     Clause,
     Demand,
     Document,
-    Fallback,
-    Response,
     Trigger,
     called_for,
     measures_in,
     parts,
 )
-from legos_py.sleec.reach import Reach
 from legos_py.sleec.translation import Claim, Frame, always, default, measure_event
-
-_PATHS_TO_AN_EVENT = 4
 
 
 class Instant(NamedTuple):
@@ -126,7 +118,6 @@ class Planned(Whole):
 
     def __init__(self, past: Past, plan: Mapping[Expr, Instant]) -> None:
         super().__init__(past)
-        self._prompt: dict[str, list[Expr]] = {}  # when else each event occurs at the present
         self._plan = plan
         self._later = {time: instant for time, instant in plan.items() if time != past.now}
 
@@ -145,37 +136,7 @@ class Planned(Whole):
             else [t for t, at in self._plan.items() if ahead(event) in at.events]
         )
         found = [both(within(time, low, high), claim(time)) for time in times]
-        if event in self._prompt:
-            now = self.history.now
-            found.append(both(within(now, low, high), disjunction(self._prompt[event]), claim(now)))
         return disjunction(found)
-
-    def serve(self, firings: Iterable[tuple[Clause, Expr]], reach: Reach) -> None:
-        """Meet at the present whatever the firings call for, unless the history or the plan does.
-
-        Which events that adds depends on the measures, so one such plan stands for many fixed ones.
-        """
-        planned = {event for instant in self._later.values() for event in instant.events}
-        queue: list[tuple[Response | None, Expr, Expr]] = [(c.response, time, TRUE) for c, time in firings]
-        now, seen = self.history.now, Counter[str]()
-        for response, time, guard in queue:
-            match response:
-                case Cases(cases):
-                    for condition, inner in reversed(cases):
-                        applies = self.condition(condition, time)
-                        queue.append((inner, time, both(guard, applies)))
-                        guard = both(guard, negation(applies))
-                case Fallback(first):
-                    queue.append((first, time, guard))
-                case Demand(event, True, low) if low == ZERO and ahead(event) not in planned:
-                    seen[event] += 1
-                    if seen[event] <= _PATHS_TO_AN_EVENT:
-                        guard = both(guard, negation(self.history.some(event, time, None)))
-                        self._prompt.setdefault(event, []).append(guard)
-                        queue += [
-                            (c.response, now, both(guard, self.condition(c.trigger.condition, now)))
-                            for c in reach.triggered[event]
-                        ]
 
     def reading(self, terms: Sequence[Expr], time: Expr, use: Callable[..., Expr]) -> Expr:
         if time not in self._later:

@@ -45,6 +45,8 @@ class _Task(NamedTuple):
 
 class _Occur(NamedTuple):
     event: str
+    low: float  # the window that it is chosen from
+    high: float
 
 
 class _Assume(NamedTuple):
@@ -219,10 +221,12 @@ class Planner:
         plan.bans[event] = (*plan.bans.get(event, ()), ban)
 
     def _occur(self, plan: _Plan, event: str, task: _Task, tasks: list[_Task]) -> None:
-        _, first, last, is_forced, reasons, path = task
+        duty, first, last, is_forced, reasons, path = task
         planned = plan.events.get(event, ())
-        if any(o.first == first and o.last == last and o.is_forced <= is_forced for o in planned):
-            return
+        for other in planned:
+            is_same = other.first == first and other.last == last
+            if is_same and (not other.is_forced or (is_forced and other.duty == duty)):
+                return
         for ban in plan.bans.get(event, ()):
             _keep_apart(task, ban)
         plan.events[event] = (*planned, task)
@@ -267,10 +271,26 @@ class Planner:
                 ]
                 spans = [(time, time) for time in times if start <= time <= end and time < inf]
                 spans += [(task.first + d, task.last + d) for d in (high, low) if 0 <= low <= d <= high < inf]
+                is_covered = is_forced and _is_derived(task) and any(_covers(ban, start, end) for ban in bans)
                 for early, late in dict.fromkeys(spans):
-                    yield task._replace(duty=_Occur(event), first=early, last=late)
+                    occurs = _Occur(event, start, end)
+                    yield task._replace(
+                        duty=occurs, first=early, last=late, is_forced=is_covered and early > 0
+                    )
 
 
 def _keep_apart(event: _Task, ban: _Task) -> None:
-    if event.first <= ban.last and ban.first <= event.last and not (event.is_forced and ban.is_forced):
-        raise _Clash(event.reasons | ban.reasons)
+    if event.first <= ban.last and ban.first <= event.last:
+        duty = event.duty
+        is_hopeless = _covers(ban, duty.low, duty.high) if isinstance(duty, _Occur) else ban.is_forced
+        if not (event.is_forced and is_hopeless):
+            raise _Clash(event.reasons | ban.reasons)
+
+
+def _covers(ban: _Task, low: float, high: float) -> bool:
+    return ban.is_forced and _is_derived(ban) and ban.first <= low and high <= ban.last < inf
+
+
+def _is_derived(task: _Task) -> bool:
+    """It comes from a rule that fires in the future. So it is no remnant, whose window may be inexact."""
+    return any(isinstance(reason, str) for reason in task.reasons)

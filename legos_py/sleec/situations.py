@@ -165,7 +165,9 @@ class Situations:
                 for seconds in (oldest, youngest)
             )
             facts.append(within(time_of(number), low, high))
-            facts.append(past.condition(self._conditions.formula(age.guards if age else ()), time_of(number)))
+            for guard, after in age.guards if age else ():
+                then = operation("+", time_of(number), constant(int(after)))
+                facts.append(past.condition(self._conditions.formula([guard]), then))
         return both(*facts)
 
 
