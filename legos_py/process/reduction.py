@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from legos_py.process.net import Marking, Net, Transition
@@ -39,6 +39,7 @@ class Reduction:
         self._readers = index(lambda t: t.reads)
         self._assigners = index(lambda t: t.assigns)
         self._blurrers = index(lambda t: t.blurs)
+        self._ranks = _ranks(net, index(lambda t: {*t.take, *t.need, *t.join}))
         self._conflicts: dict[Transition, set[Transition]] = {}
         self._full: frozenset[int] = frozenset()
 
@@ -51,7 +52,7 @@ class Reduction:
         best = enabled = [t for t in enabled if t not in leaving]
         marked, is_enabled = frozenset(marking), set(enabled)
         # Transitions that take a token go first, which drains a place before more is put on it.
-        for seed in sorted(enabled, key=lambda t: (t in self.visible, not t.take)):
+        for seed in sorted(enabled, key=lambda t: (t in self.visible, not t.take, self._ranks[t])):
             if len(best) == 1:
                 break
             if not (seed.may_wait or seed.is_beyond or (self._branches and seed.is_free)):
@@ -131,6 +132,24 @@ class Reduction:
             found |= _union(self._blurrers, t.reads | assigns)
             self._conflicts[t] = found | self.visible if t in self.visible else found
         return self._conflicts[t]
+
+
+def _ranks(net: Net, users: dict[int, set[Transition]]) -> dict[Transition, int]:
+    """Reverse postorder: one branch ends before the next begins, so its gateways do not multiply states."""
+
+    def after(places: Iterable[int]) -> Iterator[Transition]:
+        return iter(sorted(_union(users, places), key=lambda t: -t.index))
+
+    ranks: dict[Transition, int] = defaultdict(int)
+    seen: set[Transition] = set()
+    stack: list[tuple[Transition | None, Iterator[Transition]]] = [(None, after(net.start))]
+    while stack:
+        if (fresh := next((t for t in stack[-1][1] if t not in seen), None)) is not None:
+            seen.add(fresh)
+            stack.append((fresh, after(fresh.produces)))
+        elif (done := stack.pop()[0]) is not None:
+            ranks[done] = -len(ranks)
+    return ranks
 
 
 def _needs(t: Transition) -> set[int]:

@@ -342,6 +342,22 @@ def test_what_stays_in_reach_is_found_without_interleaving(verdicts):
     assert verdicts(parallel(20), *rules) == ["holds", "holds", "violated", "violated"]
 
 
+def test_the_gateways_of_twenty_branches_do_not_multiply(verdicts):
+    parts = [START, END, element("parallelGateway", "fork"), element("parallelGateway", "join")]
+    for n in range(20):
+        g, merge = f"g{n}", f"m{n}"
+        parts += [element("exclusiveGateway", g, default=f"{g}-{merge}"), element("exclusiveGateway", merge)]
+        parts += [
+            tasks(f"a{n}"),
+            chain("fork", g, merge, "join"),
+            chain(f"a{n}", merge),
+            flow(g, f"a{n}", f"= x > {n}"),
+        ]
+    model = bpmn(*parts, chain("start", "fork"), chain("join", "end"))
+    rules = "AG EF end", "(eventually a7) -> eventually a2", "(eventually a2) -> eventually a7"
+    assert verdicts(model, *rules) == ["holds", "holds", "violated"]
+
+
 def test_an_unnamed_activity_may_come_after_the_goal(verdicts):
     model = bpmn(START, tasks("goal", "other"), chain("start", "goal"), chain("start", "other"))
     assert verdicts(model, "AG EF goal", "AG EF (goal or other)") == ["violated", "holds"]
