@@ -32,6 +32,7 @@ POLICIES = {
         "use(d, r, s) AND (NOT ONCE grounds(s, d)) AND NOT ((NOT revoke(s, d)) SINCE consent(s, d))",
         [],
     ),
+    "quota": ("(n <- CNT r; s ONCE[0,500] use(d, r, s)) AND n > 32", []),
 }
 
 
@@ -41,7 +42,7 @@ def events(policy: str, count: int) -> Iterator[tuple[int, str, tuple[str, ...]]
     for index in range(count):
         data, subject = random.choice(KINDS), f"s{random.randrange(SUBJECTS)}"
         row: tuple[str, ...] = (data, f"r{random.randrange(10 * SUBJECTS)}", subject)
-        if policy == "consent":
+        if policy != "deletion":
             name = random.choices(("use", "consent", "revoke", "grounds"), (60, 30, 9, 1))[0]
             row = row if name == "use" else (subject, data)
         elif len(asked) > 200 and random.random() < 0.55:
@@ -100,7 +101,7 @@ def run(args: list[str]) -> list[dict]:
                 "--format",
                 "monpoly",
             ]
-            command += [f"-{flag}" for flag in flags]
+            command += ["--same-stamp", "ordered", *[f"-{flag}" for flag in flags]]
             log.write_text("@0")
             measure(command, ours)  # the first call stores the parser's tables
             for form in options.formats:
@@ -109,7 +110,7 @@ def run(args: list[str]) -> list[dict]:
                         file.writelines(lines(policy, count, form))
                     seconds, memory = measure(command, ours)
                     case = f"{policy}, {count:,} events, {form}"
-                    target = "at least 100,000" if form == "monpoly" else ""
+                    target = "at least 100,000" if form == "monpoly" and policy != "quota" else ""
                     row = {
                         "case": case,
                         "value": round(count / seconds),

@@ -138,6 +138,15 @@ def reads_the_clock(node: Node) -> bool:
     return node.op != "at" and (node.op != "aggregate" or any(map(reads_the_clock, node.args)))
 
 
+def events_of(node: Node) -> set[str]:
+    found = {
+        part.data if part.op == "atom" else part.data.event
+        for part in node.walk()
+        if part.op in ("atom", "occurs")
+    }
+    return found - {POINTS}
+
+
 def point_of(owner: str) -> str:
     return f"{owner}.{POSITION}"
 

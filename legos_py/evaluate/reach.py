@@ -5,7 +5,18 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
-from legos_py.evaluate.nodes import TRUE, Node, exists, is_point, junction, negated, parts, range_of, sometime
+from legos_py.evaluate.nodes import (
+    TRUE,
+    Node,
+    events_of,
+    exists,
+    is_point,
+    junction,
+    negated,
+    parts,
+    range_of,
+    sometime,
+)
 from legos_py.evaluate.planner import Planner
 from legos_py.evaluate.store import History
 from legos_py.logic.syntax import Interval
@@ -36,8 +47,12 @@ class Lookahead:
         """`anchor` is an object in the time point at which the formula is read."""
         if not self.looks_ahead(node):
             return max(start, end)
-        return start + bisect_left(
-            range(start, end), True, key=lambda i: not self.is_settled(node, i, {anchor: i})
+
+        def is_open(i: int) -> bool:
+            return not self.is_settled(node, i, {anchor: i})
+
+        return (
+            start if start >= end or is_open(start) else bisect_left(range(end), True, start + 1, key=is_open)
         )
 
     def is_settled(self, node: Node, i: int, points: Points) -> bool:
@@ -74,11 +89,17 @@ class Lookahead:
         return all(self.is_settled(arg, i, points) for arg in node.args)
 
     def can_be_early(self, node: Node) -> bool:
-        """Might it be certain before it is settled? A deadline that is missed is not."""
-        ahead = [part for part in parts("and", node) if self.looks_ahead(part)]
-        if len(ahead) != 1 or ahead[0].op != "not" or (duty := ahead[0].args[0]).op != "eventually":
-            return bool(ahead)
-        return self.looks_ahead(duty.args[0]) or not duty.data.holds(duty.data.low)
+        """Might it be certain before it is settled? A missed deadline is not, nor is an aggregate."""
+        if not self.looks_ahead(node):
+            return False
+        if node.op == "and":
+            return any(map(self.can_be_early, node.args))
+        claim = node.args[0] if node.op == "not" else node
+        if claim is not node and claim.op == "eventually":
+            return self.looks_ahead(claim.args[0]) or not claim.data.holds(claim.data.low)
+        if claim is not node and claim.op == "exists" and range_of(claim) is not None:
+            return any(map(self.looks_ahead, parts("and", claim.args[0])[1:]))
+        return claim.op not in ("compare", "group")
 
     def _has_passed(self, point: int, distance: int) -> bool:
         return self._store.stamp(point) + distance < self._store.stamps[-1] + self._strict
@@ -180,7 +201,10 @@ def forget(planner: Planner, lookahead: Lookahead, roots: Iterable[tuple[Node, i
         return min([needed, i, *[oldest(arg, i, points) for arg in node.args]])
 
     last = store.end - 1
-    needed = min([last, *[oldest(node, min(i, last), {anchor: min(i, last)}) for node, i, anchor in roots]])
+    needs = [(node, oldest(node, min(i, last), {anchor: min(i, last)})) for node, i, anchor in roots]
+    needed = dict.fromkeys(store.tables, last)  # by event, so that one open duty does not keep them all
+    for node, point in needs:
+        needed |= {event: min(needed[event], point) for event in events_of(node)}
     for key, history in list(planner.histories.items()):
         if history not in floors:
             del planner.histories[key]
@@ -194,4 +218,4 @@ def forget(planner: Planner, lookahead: Lookahead, roots: Iterable[tuple[Node, i
                 keep_latest = False
             breach.forget(before, keep_latest)
     planner.note_values()
-    store.forget(max(needed, store.start))
+    store.forget(max(min([last, *[point for _, point in needs]]), store.start), needed)

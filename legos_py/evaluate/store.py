@@ -58,10 +58,10 @@ class Store:
         for table in self.tables.values():
             table.pop(self.end, None)
 
-    def forget(self, before: int) -> None:
-        for table in self.tables.values():
+    def forget(self, before: int, events_before: Mapping[str, int]) -> None:
+        for event, table in self.tables.items():
             points = list(table)
-            for point in points[: bisect_left(points, before)]:
+            for point in points[: bisect_left(points, events_before[event])]:
                 del table[point]
         del self.stamps[: before - self.start]
         self.start = before

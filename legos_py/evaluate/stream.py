@@ -11,6 +11,7 @@ from legos_py.evaluate.nodes import (
     Names,
     Node,
     Normaliser,
+    events_of,
     is_point,
     junction,
     parts,
@@ -200,9 +201,7 @@ class Stream:
             node = normaliser.node(query.formula, {})
             case = _Case(query.name, node, query.columns, (), query.everywhere, query.prose)
             cases += _cases(case) if query.explain else [case]
-        nodes = [node for case in cases for node in case.node.walk()]
-        used = {node.data for node in nodes if node.op == "atom"}
-        used |= {node.data.event for node in nodes if node.op == "occurs"}
+        used = {event for case in cases for event in events_of(case.node)}
         self.store = Store(event for event in events if event in used)
         self._planner = Planner(self.store, events, backend)
         self._lookahead = Lookahead(self._planner, strict)

@@ -42,9 +42,16 @@ def number(text: str, point_is_decimal: bool) -> Fraction:
     raise ValueError(f"{text[:80]!r} is not a number" if text else "there is no value")
 
 
+def _name(text: str) -> str:
+    """Were nothing a name, all whose names are missing would count as one person."""
+    if not text:
+        raise ValueError("there is no value")
+    return text
+
+
 def value_reader(sort: Sort, point_is_decimal: bool = True) -> Callable[[str], Any]:
     if sort.kind in ("string", "opaque"):
-        return str
+        return str if sort.kind == "string" else _name
     if sort.kind in ("bool", "enum"):
         members: dict[str, Any] = _TRUTHS if sort.kind == "bool" else {value: value for value in sort.values}
 
@@ -90,6 +97,7 @@ class Clock:
         self._kind: str | None = None
         self._text: str | None = None
         self._stamp = 0
+        self.is_dated = False  # the name of the stamps' column says that they are dates
         self.date: str | None = None  # the last stamp as written, if it is a date
 
     def stamp(self, text: str) -> int:
@@ -135,15 +143,21 @@ class Clock:
         is_cut = options.whole_seconds and not text.isdecimal()
         value = self._whole(str(number(text, True) // 1) if is_cut else text)
         if options.date_format is None:
-            if self._kind is None and self._in_seconds and (value >= 10**12 or re.fullmatch(_COMPACT, text)):
+            if self._kind is None and self._in_seconds and self._is_in_other_units(value):
                 raise ValueError(
                     f"the rules count seconds, but {text[:80]!r} does not look like seconds;"
-                    " say what it is with --date-format: ms, s, or a spelling such as %Y%m%d"
+                    " export it as a date, or say what it is with --date-format: s, ms, or such as %Y%m%d"
                 )
             return int(value)
         seconds, fraction = divmod(value, _PER_SECOND[options.date_format])
         self._check_whole(text, fraction)
         return int(seconds)
+
+    def _is_in_other_units(self, first: int) -> bool:
+        """Milliseconds, a date without separators, or a spreadsheet's count of days."""
+        return (
+            first >= 10**12 or bool(re.fullmatch(_COMPACT, str(first))) or (self.is_dated and first < 10**6)
+        )
 
     def _check_whole(self, text: str, fraction: int) -> None:
         if fraction and not self._options.whole_seconds:

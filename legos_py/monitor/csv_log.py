@@ -51,6 +51,7 @@ def read_csv(log: Log) -> Iterator[Record | None]:
     assert layout.time is not None and layout.event is not None
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     clock, buffered = Clock(log), log.buffered
+    clock.is_dated = "date" in names[layout.time].casefold()
     log.is_ambiguous = layout.point is None
     decoders: dict[str, Callable[[list[str]], list[tuple[str, Row]]]] = {}
 
@@ -65,7 +66,7 @@ def read_csv(log: Log) -> Iterator[Record | None]:
         if all(read is str for read in readers):
             decoders[spelling] = lambda cells: [(name, pick(cells))]
         else:
-            decoders[spelling] = lambda cells: [(name, tuple(values_of(event, readers, pick(cells))))]
+            decoders[spelling] = lambda cells: [(name, values_of(event, readers, pick(cells)))]
         return decoders[spelling]
 
     line = above + 1

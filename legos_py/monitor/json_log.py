@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
-from legos_py.evaluate.store import Row
+from legos_py.evaluate.store import Row, picker
 from legos_py.logic.limits import MAX_FILE_BYTES
 from legos_py.logic.sorts import Sort
 from legos_py.monitor.cells import Clock, value_reader
@@ -28,7 +29,11 @@ def _text(value: Any) -> str:
 
 def _reader(sort: Sort) -> Callable[[Any], Any]:
     read = value_reader(sort)
-    return lambda value: read(value if type(value) is str else _text(value))
+    if sort.kind == "string":
+        return _text
+    if sort.kind == "opaque":
+        return lambda value: read(_text(value))
+    return lambda value: read(_text(value).strip())
 
 
 class _Entries:
@@ -36,65 +41,57 @@ class _Entries:
 
     def __init__(self, log: Log) -> None:
         self._log, self._clock = log, Clock(log)
-        self._layouts: dict[tuple[str, ...], tuple[Layout, dict[tuple[str, bool], list[int]]]] = {}
-        self._readers: dict[str, list[Callable[[str], Any]]] = {
+        self._layout = lru_cache(_MAX_LAYOUTS)(lambda keys: Layout(keys, log))
+        self._picker = lru_cache(_MAX_LAYOUTS)(self._fields)
+        self._readers = {
             name: [_reader(sort) for sort in event.fields.values()] for name, event in log.events.items()
         }
 
-    def _layout(self, entry: Any) -> tuple[Layout, dict[tuple[str, bool], list[int]]]:
-        if not isinstance(entry, dict):
-            raise ValueError('expected an object such as {"time": 1, "event": "Login", "who": "ann"}')
-        keys = tuple(entry)
-        if keys not in self._layouts:
-            if len(self._layouts) > _MAX_LAYOUTS:
-                self._layouts.clear()
-            self._layouts[keys] = (Layout(keys, self._log), {})
-        return self._layouts[keys]
+    def _fields(self, keys: tuple[str, ...], name: str, is_flat: bool) -> Callable[[Any], Row]:
+        return picker(
+            [keys[column] for column in self._layout(keys).columns(self._log.events[name], is_flat)]
+        )
 
     def record(self, entry: Any, line: int, context: str = "") -> Record:
         try:
-            layout = self._layout(entry)[0]
+            layout = self._layout(keys := _keys(entry))
             if layout.time is None:
                 raise ValueError("this has no 'time'; --time-column names another key")
-            values = list(entry.values())
-            stamp = self._clock.stamp(_text(values[layout.time]).strip())
+            stamp = self._clock.stamp(_text(entry[keys[layout.time]]).strip())
             if "events" not in entry:
-                point = None if layout.point is None else values[layout.point]
                 self._log.is_ambiguous = layout.point is None
-                return (
-                    line,
-                    stamp,
-                    self._clock.date,
-                    self._event(entry, line),
-                    stamp if self._log.merges else point,
-                )
+                point = None if layout.point is None else entry[keys[layout.point]]
+                events = self._event(entry, keys, line)
+                return line, stamp, self._clock.date, events, stamp if self._log.merges else point
             if not isinstance(entry["events"], list):
                 raise ValueError("'events' must be a list")
-            events = [event for item in entry["events"] for event in self._event(item, line)]
+            events = [event for item in entry["events"] for event in self._event(item, _keys(item), line)]
             return line, stamp, self._clock.date, events, None
         except ValueError as error:
             raise self._log.error(line, f"{context}{error}") from None
 
-    def _event(self, entry: Any, line: int) -> list[tuple[str, Row]]:
-        column = self._layout(entry)[0].event
+    def _event(self, entry: Any, keys: tuple[str, ...], line: int) -> list[tuple[str, Row]]:
+        column = self._layout(keys).event
         if column is None:
             raise ValueError("this has no 'event'; --event-column names another key")
-        spelling = _text(list(entry.values())[column])
+        spelling = _text(entry[keys[column]])
         if (name := self._log.spelt(spelling)) is None:
             self._log.unknown(spelling, line)
             return []
         event, args = self._log.events[name], entry.get("args")
-        if isinstance(args, list):
-            if len(args) != len(event.fields):
-                raise ValueError(f"{name} has {len(args)} values, but is declared with {len(event.fields)}")
-        else:
-            is_flat = not isinstance(args, dict)
-            layout, columns = self._layout(entry if is_flat else args)
-            if (name, is_flat) not in columns:
-                columns[name, is_flat] = layout.columns(event, is_flat)
-            values = list((entry if is_flat else args).values())
-            args = [values[column] for column in columns[name, is_flat]]
-        return [(name, tuple(values_of(event, self._readers[name], args)))]
+        if isinstance(args, dict):
+            args = self._picker(tuple(args), name, False)(args)
+        elif not isinstance(args, list):
+            args = self._picker(keys, name, True)(entry)
+        elif len(args) != len(event.fields):
+            raise ValueError(f"{name} has {len(args)} values, but is declared with {len(event.fields)}")
+        return [(name, values_of(event, self._readers[name], args))]
+
+
+def _keys(entry: Any) -> tuple[str, ...]:
+    if not isinstance(entry, dict):
+        raise ValueError('expected an object such as {"time": 1, "event": "Login", "who": "ann"}')
+    return tuple(entry)
 
 
 def _decoder() -> json.JSONDecoder:

@@ -180,12 +180,10 @@ class Monitor:
     def _read_both_ways(self, pieces: Iterable[list[Point]], log: Log) -> Iterator[list[Report]]:
         ordered, together = self._stream, self._new_stream()
         rows, points = Places(ordered), Places(together)
-        merger, agreement = Merger(), Agreement(ordered, together)
+        merger, agreement = Merger(), Agreement(rows, points)
 
         def agreed(batch: Sequence[Point], merged: Sequence[Point]) -> list[Report]:
-            return agreement.add(
-                rows.locate(self._fed(ordered, batch, log)), points.locate(self._fed(together, merged, log))
-            )
+            return agreement.add(self._fed(ordered, batch, log), self._fed(together, merged, log))
 
         for batch in pieces:
             rows.kept += log.places
@@ -194,7 +192,7 @@ class Monitor:
             if log.has_paused():
                 yield sorted(agreed((), merger.close(points.kept)), key=_BY_LINE)
         reports = agreed((), merger.close(points.kept))
-        reports += agreement.add(rows.locate(self.finish()), points.locate(self._remaining(together)))
+        reports += agreement.add(self.finish(), self._remaining(together))
         yield sorted(reports + agreement.disputed(True, self._is_early), key=_BY_LINE)
 
     def _fed(self, stream: Stream, points: Sequence[Point], log: Log) -> list[Report]:

@@ -17,22 +17,22 @@ class Places:
     """Those of a stream's time points that may still be reported."""
 
     def __init__(self, stream: Stream) -> None:
-        self._stream = stream
+        self.stream = stream
         self._start = 0
         self.kept: list[Place] = []
 
     def locate(self, reports: Iterable[Report]) -> list[Report]:
-        """Give it all that the stream has reported, since it then forgets the settled time points."""
+        """The time points that the stream has settled are then forgotten."""
         located = []
         indexes: dict[tuple[int, str], dict[Any, set[int]]] = {}
         for name, status, point, time, values, prose, *_ in reports:
             line, date, lines = self.kept[point - self._start]
-            if lines is not None and len(lines) > 1:
+            if lines is not None:
                 if (point, name) not in indexes:
-                    indexes[point, name] = _by_value(lines, self._stream.triggers[name])
+                    indexes[point, name] = _by_value(lines, self.stream.triggers[name])
                 line = _best(indexes[point, name], values.values(), line)
             located.append(Report(name, status, point, time, values, prose, line, date))
-        count = self._stream.settled - self._start
+        count = self.stream.settled - self._start
         if 2 * count > len(self.kept):
             del self.kept[:count]
             self._start += count

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from legos_py.analysis import Analyzer, Options, Progress, Result
 from legos_py.evaluate.stream import Query
 from legos_py.logic.extended import FLOAT
+from legos_py.logic.folding import quantify
 from legos_py.logic.source import InputError, InternalError
-from legos_py.logic.syntax import TRUE, Expr, Op, Quantifier
+from legos_py.logic.syntax import TRUE, Expr, Op
 from legos_py.logic.theory import EventType, Statement, Theory
 from legos_py.monitor.monitor import Monitor
 from legos_py.monpoly.files import write_log
@@ -70,7 +71,6 @@ def ask(
 def _is_broken(reading: Reading, events: Mapping[str, EventType], log: bytes) -> bool:
     policy = reading.policy
     formula: Expr = policy.formula if reading.states_violation else Op("not", (policy.formula,))
-    for variable in policy.variables:
-        formula = Quantifier("exists", variable.name, variable.sort, formula)
+    formula = quantify("exists", policy.variables, formula)
     monitor = Monitor([Query("policy", formula, (), True, False)], events, end="complete")
     return bool(list(monitor.run(io.BytesIO(log))))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from operator import call
 from typing import Any
 
 from legos_py.evaluate.store import Row
@@ -112,10 +113,11 @@ def _add(new: Iterable[tuple[str, Row]], events: dict[tuple[str, Row], int], lin
         events[event] = line
 
 
-def values_of(event: EventType, readers: Iterable[Any], cells: Iterable[Any]) -> Iterator[Any]:
+def values_of(event: EventType, readers: Sequence[Callable[[Any], Any]], cells: Sequence[Any]) -> Row:
     """With the field's name in the error."""
-    for field, read, cell in zip(event.fields, readers, cells, strict=True):
-        try:
-            yield read(cell)
-        except ValueError as error:
-            raise ValueError(f"{event.name}'s {field}: {error}") from None
+    values: list[Any] = []
+    try:
+        values.extend(map(call, readers, cells))
+    except ValueError as error:
+        raise ValueError(f"{event.name}'s {list(event.fields)[len(values)]}: {error}") from None
+    return tuple(values)

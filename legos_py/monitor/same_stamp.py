@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from legos_py.evaluate.store import Point, Row
-from legos_py.evaluate.stream import Report, Stream
-from legos_py.monitor.places import Place
+from legos_py.evaluate.stream import Report
+from legos_py.monitor.places import Place, Places
 
 _Key = tuple[Any, ...]  # a statement's name, a stamp, and values
 
@@ -45,7 +45,10 @@ class Merger:
 
     def close(self, kept: list[Place]) -> list[Point]:
         done: list[Point] = [(self._time, events) for _, _, events in self._open]
-        kept += self._open
+        kept += [
+            (line, date, events if [*events.values()] != [line] else None)
+            for line, date, events in self._open
+        ]
         self._time = -1
         self._open.clear()
         self._repeats.clear()
@@ -55,28 +58,43 @@ class Merger:
 class Agreement:
     """Holds back each reading's reports until the other has had its say about that stamp."""
 
-    def __init__(self, ordered: Stream, together: Stream) -> None:
-        self._streams = ordered, together
+    def __init__(self, rows: Places, points: Places) -> None:
+        """The places of the ordered reading, and those of the other."""
+        self._rows, self._points, self._streams = rows, points, (rows.stream, points.stream)
         self._held: dict[_Key, tuple[list[Report], list[Report]]] = {}
         self._agreed: set[_Key] = set()
 
     def add(self, ordered: Iterable[Report], together: Iterable[Report]) -> list[Report]:
         """The violations that both readings have."""
-        found, computed = [], self._streams[0].computed
-        for side, reports in enumerate((ordered, together)):
-            for report in reports:
-                # A running total is not the same after each row as after all of them.
-                values = [item for item in report.values.items() if item[0] not in computed[report.name]]
-                key = (report.name, report.time, *values)
-                if key in self._agreed:
-                    found += [report] * (side == 0)
-                    continue
-                held = self._held.setdefault(key, ([], []))
-                held[side].append(report)
-                if report.status == "violated" and any(r.status == "violated" for r in held[1 - side]):
-                    self._agreed.add(key)
-                    found += self._held.pop(key)[0]
-        return found
+        found = [freed for report in self._rows.locate(ordered) for freed in self._hold(report, 0)]
+        alone = []  # only these are worth the search for their rows
+        for report in together:
+            if self._is_confirmed(self._key(report), report, 1):
+                found += self._hold(report, 1)
+            else:
+                alone.append(report)
+        return found + [freed for report in self._points.locate(alone) for freed in self._hold(report, 1)]
+
+    def _is_confirmed(self, key: _Key, report: Report, side: int) -> bool:
+        others = self._held[key][1 - side] if key in self._held else ()
+        return key in self._agreed or (
+            report.status == "violated" and any(r.status == "violated" for r in others)
+        )
+
+    def _hold(self, report: Report, side: int) -> list[Report]:
+        """The ordered reading's reports that this one sets free."""
+        key = self._key(report)
+        held = self._held.setdefault(key, ([], []))
+        held[side].append(report)
+        if not self._is_confirmed(key, report, side):
+            return []
+        self._agreed.add(key)
+        return self._held.pop(key)[0]
+
+    def _key(self, report: Report) -> _Key:
+        # A running total is not the same after each row as after all of them.
+        computed, items = self._streams[0].computed[report.name], report.values.items()
+        return (report.name, report.time, *[item for item in items if item[0] not in computed])
 
     def disputed(self, has_ended: bool = False, is_decided: bool = False) -> list[Report]:
         """The rest, at stamps that both readings are done with, or everywhere if all `is_decided`."""

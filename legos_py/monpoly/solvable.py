@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from legos_py.logic.arithmetic import OPERATIONS
 from legos_py.logic.extended import FLOAT, GROUPINGS, HERE, Grouping
+from legos_py.logic.folding import negation, quantify
 from legos_py.logic.sorts import REAL, STRING, Sort
 from legos_py.logic.source import InputError, Span
 from legos_py.logic.syntax import (
@@ -70,10 +71,6 @@ def _refuse(span: Span | None, what: str) -> NoReturn:
     raise InputError.at(
         span, f"the solver cannot treat {what} exactly; `legos monitor` can check it on a log"
     )
-
-
-def _not(expr: Expr) -> Expr:
-    return Op("not", (expr,))
 
 
 def _necessary(expr: Expr) -> Iterator[tuple[Atom, tuple[Expr, ...]]]:
@@ -146,10 +143,7 @@ class _Rewriter:
         variables = [Var(v.name, _exact(sort_of(v))) for v in grouping.variables]
 
         def some(condition: Expr) -> Expr:
-            found = conjunction([body, condition])
-            for variable in reversed(variables):
-                found = Quantifier("exists", variable.name, variable.sort, found)
-            return self._copy(found, {})
+            return self._copy(quantify("exists", variables, conjunction([body, condition])), {})
 
         if op in ("CNT", "SUM"):
             total = self._total(constant(1) if op == "CNT" else term, variables, body, span)
@@ -157,11 +151,11 @@ class _Rewriter:
                 [Op("=", (result, total), span), some(TRUE) if grouping.default is None else TRUE]
             )
         beats = Op("<" if op == "MIN" else ">", (term, result))
-        cases = [conjunction([some(Op("=", (term, result))), _not(some(beats))])]
+        cases = [conjunction([some(Op("=", (term, result))), negation(some(beats))])]
         if isinstance(grouping.default, Const):
             if grouping.default.sort == FLOAT:
                 _refuse(span, f"the infinite float that {op} gives on an empty set")
-            cases.append(conjunction([Op("=", (result, grouping.default)), _not(some(TRUE))]))
+            cases.append(conjunction([Op("=", (result, grouping.default)), negation(some(TRUE))]))
         return disjunction(cases)
 
     def _total(self, term: Expr, variables: list[Var], body: Expr, span: Span | None) -> Expr:
@@ -189,7 +183,7 @@ class _Rewriter:
                     Op("=", (f, self._copy(f, {owner: Var(other)}))) for f in {*fields, *values.values()}
                 ]
                 earlier = conjunction([*sorted(alike, key=repr), Op("<", (position(other), position(owner)))])
-                conditions.append(_not(Quantifier("exists", other, atom.event, earlier)))
+                conditions.append(negation(Quantifier("exists", other, atom.event, earlier)))
             counted = conjunction([*conditions, self._copy(body, values)])
             return Aggregate("sum", owner, atom.event, self._copy(term, values), counted, span)
         _refuse(span, "CNT or SUM over rows that do not each come from one event")

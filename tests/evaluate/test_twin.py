@@ -10,7 +10,7 @@ from random_specs import Generator
 from slow_evaluator import Slow
 
 import legos_py as legos
-from legos_py.evaluate import Evaluator, find_violation, stream
+from legos_py.evaluate import Evaluator, find_violation, planner, stream
 from legos_py.logic.source import Source
 from legos_py.logic.trace import Event, TimePoint
 from legos_py.monitor import Monitor
@@ -49,10 +49,11 @@ def stepped(monitor, trace):
     return reports
 
 
-def test_replay():
+def test_replay(monkeypatch):
     with open_backend() as backend:
         for seed in range(ROUNDS * 2):
             random = Random(seed)
+            monkeypatch.setattr(planner, "_SHORT_TRACE", seed % 2 * 100)  # long traces have other plans
             text = Generator(random).statement()
             theory, trace = theory_of(text), random_trace(random, FACTS, 5)
             formula = theory.requirements[0].formula
@@ -111,6 +112,21 @@ def test_monitor(style):
                 assert {point for point in broken if point < cut} <= {report.point for report in reports}, (
                     case
                 )
+
+
+def test_statements_do_not_forget_for_each_other():
+    for seed in range(ROUNDS // 8):
+        random = Random(seed)
+        generator = Generator(random, aggregates=False)
+        generator.metric = True
+        texts = [f"requirement {name}: always {generator.formula(2, {})}" for name in "abc"]
+        theory, trace = legos.parse(" ".join([EVENTS, *texts])).theory, random_trace(random, FACTS, 30)
+
+        def reports(names, theory=theory, trace=trace):
+            monitor = Monitor.of_theory(theory, names)
+            return [repr(r) for r in [r for point in trace for r in monitor.step(*point)] + monitor.finish()]
+
+        assert sorted(reports("abc")) == sorted(reports("a") + reports("b") + reports("c")), seed
 
 
 NUMBERS = range(-2, 7)

@@ -10,7 +10,7 @@ from legos_py.monitor.logs import batches
 
 THEORY = legos.parse(
     "sort Why = {care, ads} event Pay(who: string, cost: real)"
-    " event Use(n: nat, why: Why, ok: bool) event Tick()"
+    " event Use(n: nat, why: Why, ok: bool) event Tick() sort Person event Ask(who: Person)"
 ).theory
 DAY = 1_704_067_200  # 2024-01-01
 PAY = ("Pay", ("ann", Fraction(5, 2)))
@@ -73,7 +73,7 @@ SPELLINGS = {
     ),
     "lines of points": "\n".join(map(json.dumps, POINTS)),
     "lines of events": 2 * '{"time": "2024-01-01", "event": "Pay", "who": "ann", "cost": 2.50}\n\n'
-    + '{"event": "Use", "timestamp": "2024-01-01T01:00", "args": {"n": 7, "why": "care", "ok": true}}\n'
+    + '{"event": "Use", "timestamp": "2024-01-01T01:00", "args": {"n": 7, "why": " care", "ok": true}}\n'
     + '{"time": "2024-01-02", "name": "Tick", "host": null}',
 }
 
@@ -92,6 +92,7 @@ MISTAKES = [
     (CSV.replace("care", "cares"), "did you mean 'care'"),
     (CSV.replace("2.5,,,", "2,5,,,x"), "log:2:1: error: this row has 8 cells"),
     (CSV.replace(",7,care,true", ",7"), "log:4:1: error: this row has only 5 cells"),
+    (CSV.replace("Tick", "Ask"), "log:5:1: error: Ask's who: there is no value"),
     (CSV.replace("Tick", "Tock"), "log:5:1: error: the event 'Tock' is not declared"),
     (CSV.replace("Tick", '"Tick'), "log:5:1: error: this row is malformed"),
     (CSV.replace("cost", "total"), "log:2:1: error: Pay needs 'cost'"),

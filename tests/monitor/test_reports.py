@@ -99,4 +99,6 @@ def test_other_numbers_are_not_taken_for_seconds(stamp, spelling):
     formula, log = "always forall x. A(x) -> once[0, 1d] B(x)", table(f"{stamp},A,1")
     with pytest.raises(legos.InputError, match="does not look like seconds"):
         reports(formula, log)
+    with pytest.raises(legos.InputError, match="does not look like seconds"):
+        reports(formula, "date,event,x\n45292,A,1")
     assert [report.time for report in reports(formula, log, date_format=spelling)] == [1_704_067_200]
