@@ -8,13 +8,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from legos_py.guards import Knowledge, event, load_rules
-from legos_py.logic.source import read_source
-from legos_py.owl import parse_ontology
+from legos_py.logic.source import Source, read_source
+from legos_py.owl import Reasoner, parse_ontology
+from legos_py.owl.queries import run_query
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "geology"
 GEO = "http://example.org/geology#"
@@ -36,6 +39,19 @@ ONTOLOGY = f"""
 """
     for name, fossil, age in [("Stego", "Stegosaurus", "Jurassic"), ("TRex", "Tyrannosaurus", "Cretaceous")]
 )
+
+SHAPES = {
+    "rules": "SubClassOf(:S :P)",
+    "unions": "SubClassOf(:S ObjectUnionOf(:A :B)) SubClassOf(:A :P) SubClassOf(:B :P)",
+    "existentials": "SubClassOf(:S ObjectSomeValuesFrom(:r :S)) ObjectPropertyDomain(:r :P)",
+}
+
+
+def _ask(axioms: str, size: int) -> None:
+    facts = (f"ClassAssertion(:S :s{n}) ObjectPropertyAssertion(:in :s{n} :g{n % 50})" for n in range(size))
+    ontology = parse_ontology(f"Prefix(:=<u:>) Ontology({axioms} {' '.join(facts)})")
+    answers = run_query(Reasoner(ontology), ontology, Source("query", "SELECT ?x {?x a :P}"))
+    assert len(answers.rows) == size
 
 
 def _seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -147,4 +163,8 @@ def run(args: list[str]) -> list[dict[str, Any]]:
         early, late = _step_costs(guard, step)
         rows.append(_row(f"{name}: one step after 100 events", early * 1e6, "us"))
         rows.append(_row(f"{name}: after 100,000 events", late / early, "times that", "about 1"))
+    _ask(SHAPES["rules"], 1)  # imports are not timed
+    for (name, axioms), size in product(SHAPES.items(), (200, 2_000)):
+        seconds = _seconds(partial(_ask, axioms, size))
+        rows.append(_row(f"reading and querying {size:,} individuals, {name}", seconds, "s"))
     return rows

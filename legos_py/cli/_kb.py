@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
 from legos_py.cli.common import Command, json_option, print_json, timeout_option
 from legos_py.logic.source import Source, Undecided, read_source
+
+if TYPE_CHECKING:
+    from legos_py.owl import Ontology
 
 
 def ontology_options(command: Command) -> Command:
@@ -21,6 +25,16 @@ def ontology_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def read_ontology(path: str, imports: tuple[str, ...] = ()) -> Ontology:
+    from legos_py.owl import load_ontology
+
+    if path.endswith(".omn"):
+        from legos_py.owl.text import parser
+
+        parser("owl_manchester", store=True)
+    return load_ontology(path, imports)
 
 
 def text_or_file(argument: str, name: str) -> Source:

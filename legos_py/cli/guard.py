@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from legos_py.cli._kb import answer, ontology_options, or_undecided, text_or_file
+from legos_py.cli._kb import answer, ontology_options, or_undecided, read_ontology, text_or_file
 from legos_py.guards.guard import show_event
-from legos_py.logic.source import InputError
+from legos_py.logic.source import InputError, read_source
 from legos_py.logic.trace import Event, value_to_json
 
 if TYPE_CHECKING:
@@ -35,9 +35,12 @@ def _load(
     ontology: str, mapping: str, rules: str | None, imports: tuple[str, ...], timeout: float
 ) -> tuple[Knowledge, RewriteSystem | None]:
     from legos_py.guards import Knowledge, load_rules
+    from legos_py.owl.text import parser
 
+    for grammar in ("mapping", "rewriting"):
+        parser(grammar, store=True)
     system = load_rules(rules) if rules else None
-    return Knowledge.load(ontology, mapping, system, imports=imports, timeout=timeout), system
+    return Knowledge(read_ontology(ontology, imports), read_source(mapping), system, timeout=timeout), system
 
 
 def _needed(rules: RewriteSystem | None) -> RewriteSystem:
@@ -141,7 +144,10 @@ def explain(steps: str, as_json: bool, **files: Any) -> None:
 
     knowledge, rules = _load(**files)
     guard = knowledge.guided()
-    for number, event in enumerate(_trace(steps, knowledge, rules), 1):
+    trace = _trace(steps, knowledge, rules)
+    if not trace:
+        raise InputError.at(None, "there is no step to explain")
+    for number, event in enumerate(trace, 1):
         try:
             guard.commit(event)
         except Refused as refused:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from itertools import compress
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from urllib.parse import quote
 from legos_py.guards.conditions import Conditions
 from legos_py.guards.guard import show_event
 from legos_py.guards.terms import TermText, as_value
+from legos_py.logic.limits import MAX_DIGITS
 from legos_py.logic.syntax import Expr
 from legos_py.logic.theory import EventType
 from legos_py.logic.trace import Event
@@ -100,7 +102,7 @@ class TraceMapping:
         value = event.values[tree.index]
         if not tree.is_literal:
             return self._individual(value)
-        return Literal(_literal(value).text, tree.datatype) if tree.datatype else _literal(value)
+        return Literal(_spelling(value, tree.datatype), tree.datatype) if tree.datatype else _literal(value)
 
     def _individual(self, value: object) -> str:
         """The ontology's individual of that name if there is one; the same value always gives the same."""
@@ -138,3 +140,12 @@ def _literal(value: object) -> Literal:
     if isinstance(value, float):
         return Literal(repr(value).replace("inf", "INF").replace("nan", "NaN"), XSD + "double")
     return Literal(str.__str__(value) if isinstance(value, str) else str(value))
+
+
+def _spelling(value: object, datatype: str) -> str:
+    if isinstance(value, Fraction) and datatype != OWL + "rational":
+        with localcontext(prec=MAX_DIGITS):
+            text = format(Decimal(value.numerator) / value.denominator, "f")
+        if Fraction(text) == value or datatype in (XSD + "float", XSD + "double"):
+            return text
+    return _literal(value).text

@@ -10,10 +10,9 @@ from lark import Token
 from legos_py.guards.mapping import TRACE, TRACE_AXIOMS, VALUES, MatchingRule, Own, Parameter, TraceMapping
 from legos_py.logic.source import Diagnostic, InputError, Source, Span, suggestion
 from legos_py.logic.theory import EventType, Theory
-from legos_py.owl.names import unquote
 from legos_py.owl.ontology import Ontology
 from legos_py.owl.syntax import SIGNATURES, XSD, Axiom, Literal, NotUnderstood, Tree, build
-from legos_py.owl.text import parse, span_of
+from legos_py.owl.text import parse, span_of, text_of
 from legos_py.owl.values import value_of
 from legos_py.spec import declarations
 from legos_py.spec.parser import default_parser
@@ -177,7 +176,9 @@ class _Body:
             return Parameter(self._field(first), True, datatype)
         if first.type == "STRING":
             literal = Literal(
-                unquote(first), datatype or XSD + "string", rest[0][1:] if rest and not is_typed else ""
+                text_of(first, self._source),
+                datatype or XSD + "string",
+                rest[0][1:] if rest and not is_typed else "",
             )
         elif first.type == "NUMBER" or first in ("true", "false"):
             literal = Literal(str(first), XSD + ("decimal" if first.type == "NUMBER" else "boolean"))

@@ -17,8 +17,7 @@ from legos_py.logic.sorts import STRING, Sort, Value
 from legos_py.logic.source import InputError, Source, Span, read_source, suggestion
 from legos_py.logic.theory import EventType
 from legos_py.logic.trace import Event
-from legos_py.owl.names import unquote
-from legos_py.owl.text import parse, span_of
+from legos_py.owl.text import parse, span_of, text_of
 
 
 def load_rules(path: str | PathLike[str]) -> RewriteSystem:
@@ -35,12 +34,12 @@ def _read_rules(source: Source) -> RewriteSystem:
     for part in parse("rewriting", source).children:
         where = span_of(part.children[0], source)
         if part.data == "initial":
-            starts.append(_term(part.children[1]))
+            starts.append(_term(part.children[1], source))
             if len(starts) > 1 or variables(starts[0]):
                 raise InputError.at(where, "there must be one start term, without variables")
             continue
         name, *listed, head, body = part.children
-        head, body = _term(head), _term(body)
+        head, body = _term(head, source), _term(body, source)
         known = variables(("", head, body))
         recorded = tuple(dict.fromkeys(str(v)[1:] for v in listed[0].children)) if listed else tuple(known)
         if unknown := [variable for variable in recorded if variable not in known]:
@@ -53,12 +52,12 @@ def _read_rules(source: Source) -> RewriteSystem:
     return RewriteSystem(starts[0], rules)
 
 
-def _term(node: Any) -> Term:
+def _term(node: Any, source: Source) -> Term:
     first, *args = node.children
     if first.type == "VARIABLE":
         return Variable(first[1:])
-    label = unquote(first) if first.type == "STRING" else str(first)
-    return (label, *map(_term, args)) if args else label
+    label = text_of(first, source) if first.type == "STRING" else str(first)
+    return (label, *(_term(arg, source) for arg in args)) if args else label
 
 
 def read_steps(source: Source, events: Mapping[str, EventType], rules: RewriteSystem | None) -> list[Event]:
@@ -100,7 +99,9 @@ def _arguments(nodes: list[Any], fields: Mapping[str, Sort] | None, where: Span)
         if name is None or name in args or (fields is not None and name not in fields):
             wanted = "field=value" if fields is None else f"each of ({', '.join(fields)}) once"
             raise InputError.at(where, f"expected {wanted}")
-        args[name] = _value(as_value(_term(node.children[-1])), fields[name] if fields else STRING)
+        args[name] = _value(
+            as_value(_term(node.children[-1], where.source)), fields[name] if fields else STRING
+        )
     return args
 
 

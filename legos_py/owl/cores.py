@@ -6,14 +6,9 @@ of axioms that only the reasoner can judge.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from legos_py.logic.source import Undecided
-from legos_py.owl.atoms import Atom
-from legos_py.owl.clauses import Clausifier
-from legos_py.owl.domain import Domain
-from legos_py.owl.grounding import Cause, Grounding
+from legos_py.owl.labels import horn_conflicts
 from legos_py.owl.ontology import Ontology
 from legos_py.owl.reasoner import Reasoner
 from legos_py.owl.script import Script
@@ -34,10 +29,8 @@ def minimal_inconsistent_sets(
         return [frozenset()]
     if _core(reasoner, groups, frozenset(range(len(groups))), deadline) is None:
         return []
-    found: list[Choice] = []
-    for scope in _scopes(ontology, groups, deadline):
-        _marco(reasoner, groups, scope, found, deadline, Script(solver))
-    return sorted(found, key=sorted)
+    found = horn_conflicts(ontology.axioms, groups, deadline)
+    return sorted(_marco(reasoner, groups, deadline, Script(solver)) if found is None else found, key=sorted)
 
 
 def _core(
@@ -53,23 +46,10 @@ def _core(
 
 
 def _marco(
-    reasoner: Reasoner,
-    groups: Sequence[Sequence[Axiom]],
-    scope: Choice,
-    found: list[Choice],
-    deadline: Deadline,
-    unexplored: Script,
-) -> None:
-    chosen = {index: unexplored.declare("Bool") for index in sorted(scope)}
+    reasoner: Reasoner, groups: Sequence[Sequence[Axiom]], deadline: Deadline, unexplored: Script
+) -> list[Choice]:
+    chosen = {index: unexplored.declare("Bool") for index in range(len(groups))}
     cores: list[Choice] = []
-
-    def exclude(core: Choice) -> None:
-        cores.append(core)
-        unexplored.add(any_of([f"(not {chosen[index]})" for index in sorted(core)]))
-
-    for core in found:
-        if core <= scope:
-            exclude(core)
     while unexplored.check((), deadline):
         seed = frozenset(index for index, symbol in chosen.items() if unexplored.value(symbol))
         for index in chosen:  # a largest seed that is consistent rules out the most
@@ -77,67 +57,12 @@ def _marco(
                 seed |= {index}
         used = _core(reasoner, groups, seed, deadline)
         if used is None:
-            unexplored.add(any_of([chosen[index] for index in sorted(scope - seed)]))
+            unexplored.add(any_of([chosen[index] for index in chosen if index not in seed]))
             continue
         for index in sorted(used):
             if index in used:
                 used = _core(reasoner, groups, used - {index}, deadline) or used
-        found.append(used)
-        exclude(used)
+        cores.append(used)
+        unexplored.add(any_of([f"(not {chosen[index]})" for index in sorted(used)]))
     unexplored.close()
-
-
-class _AllDerivations(Grounding):
-    """Goes on past contradictions, and keeps every way to derive each atom. It is for Horn rules only."""
-
-    def __init__(self) -> None:
-        super().__init__("z3")
-        self.derivations: dict[Atom | None, list[Cause]] = {}
-
-    def emit(
-        self, origin: Any, body: Sequence[Atom], head: Sequence[Atom], formulas: Sequence[str] = ()
-    ) -> None:
-        if len(head) > 1 or formulas or (head and head[0][0] in self.handlers):
-            raise Undecided("not Horn")
-        self.derivations.setdefault(head[0] if head else None, []).append(Cause(origin, body))
-        if head:
-            super().emit(origin, body, head)
-
-    def rests_on(self, atom: Atom, predicate: int) -> bool:
-        return False  # among fewer groups it may have another cause
-
-    def cones(self) -> Iterator[Choice]:
-        """For each contradiction, the origins behind any of its derivations."""
-        for clash in self.derivations.get(None, ()):
-            if all(atom in self.certain for atom in clash.body):
-                causes, seen = [clash], set[Atom]()
-                for cause in causes:
-                    for atom in set(cause.body) - seen:
-                        seen.add(atom)
-                        causes += self.derivations[atom]
-                yield frozenset(cause.origin for cause in causes if cause.origin is not None)
-
-
-def _scopes(ontology: Ontology, groups: Sequence[Sequence[Axiom]], deadline: Deadline) -> list[Choice]:
-    """Sets such that each minimal inconsistent one lies within one of them.
-
-    MARCO visits every maximal consistent set, and k independent conflicts make 2**k of those.
-    """
-    everything = [frozenset(range(len(groups)))]
-    ground = _AllDerivations()
-    clausifier = Clausifier(ground, Domain(ground))
-    axioms = [
-        (axiom, index) for index, group in [(None, ontology.axioms), *enumerate(groups)] for axiom in group
-    ]
-    try:
-        for axiom, index in sorted(axioms, key=lambda pair: pair[0][0] != "DatatypeDefinition"):
-            if axiom[0] == "HasKey":  # merely naming an individual can then matter
-                return everything
-            clausifier.add(axiom, index)
-        clausifier.add(("Declaration", ("NamedIndividual", "_:anything")), None)
-        ground.saturate(deadline)
-    except Undecided:
-        return everything
-    return (
-        everything if ground.gaps else sorted(set(ground.cones()), key=lambda cone: (len(cone), sorted(cone)))
-    )
+    return cores

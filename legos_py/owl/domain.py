@@ -8,14 +8,14 @@ assumption has every owner share the first witness, which costs a clause each an
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from functools import partial
 from itertools import combinations, islice
 from math import comb
 from typing import Any, NamedTuple
 
 from legos_py.owl.atoms import Atom
-from legos_py.owl.grounding import NAMED, OPTION, SYMBOLIC, THING, Grounding, equal
+from legos_py.owl.grounding import DIFFERENT, NAMED, OPTION, SYMBOLIC, THING, WITNESS, Grounding, Rule, equal
 from legos_py.owl.ranges import Range, Unknown, contains
 from legos_py.owl.syntax import Literal, NotUnderstood
 from legos_py.owl.values import Value, value_of
@@ -23,6 +23,7 @@ from legos_py.owl.values import Value, value_of
 MAX_WITNESSES = 300  # for one cardinality
 _MAX_COMBINATIONS = 50_000
 _FEW_COMBINATIONS = 10
+_PATTERN = 5
 _REUSED = 3  # how many early witnesses, late ones and ancestors a closed existential may choose from
 
 
@@ -54,6 +55,8 @@ class Domain:
         self.crowded: list[tuple[int, Atom]] = track([])  # maximums that are checked on each model
         self._wider: dict[Role, list[Role]] = track({})
         self._apart: dict[Atom, None] = track({})
+        self._alike: dict[tuple[int, int], list[str]] = track({})  # closed ones, by existential and depth
+        self._kinds: dict[str, tuple[int, int]] = track({})
         self._sharers: dict[int, list[Atom]] = track({})
         self._sharing: dict[int, tuple[str, Atom]] = track({})
         self._keys: dict[Value, int] = track({})
@@ -61,6 +64,7 @@ class Domain:
         self._witnesses: dict[int, list[tuple[int, ...]]] = track({})
         self.closed: dict[str, Callable[[], None]] = track({})  # each assumption, with how to do without it
         self._opened: dict[str, None] = track({})
+        grounding.add_rule(Rule(((DIFFERENT, 0, 0),)))
 
     def individual(self, name: str, origin: Any = None) -> int:
         element = self.elements.get(name)
@@ -226,31 +230,37 @@ class Domain:
         ground, owner, earlier = self._ground, atom[1], self._witnesses[atom[0]]
         neighbours = self._neighbours(need, owner)
         choices = [*earlier[:_REUSED], *earlier[-_REUSED:], *((e,) for e in neighbours[: 2 * _REUSED])]
-        element: int | None = owner
-        for _ in range(_REUSED if need.size == 1 else 0):
-            if element is not None:
-                choices.append((element,))
-                element = self._parents.get(element)
+        line = [owner]
+        while line[-1] in self._parents:
+            line.append(self._parents[line[-1]])
+        choices += [(element,) for element in line[:_REUSED] if need.size == 1]
         options: list[Atom] = []
         for choice in dict.fromkeys(choices):
             options.append((OPTION, next(ground.numbers)))
             self._provide(need, owner, choice, options[-1:])
         assumption = ground.script.declare("Bool")
         self.closed[assumption] = partial(self._open, need, atom)
+        self._kinds[assumption] = atom[0], len(line)
+        ground.journal.file(self._alike, self._kinds[assumption], assumption)
         ground.emit(None, (atom,), options, [f"(not {assumption})"])
 
     def assumptions(self, skipped: int) -> list[str]:
         latest = islice(reversed(self.closed), len(self.closed) - skipped)
         return [name for name in latest if name not in self._opened][::-1]
 
-    def open(self, core: Iterable[str]) -> None:
-        for name in core:
-            self._opened[name] = None
-            self._ground.script.add(f"(not {name})")
-            self._ground.later.append(self.closed[name])
+    def open(self, core: Iterable[str], closed: Container[str]) -> None:
+        """A core tells of one owner. Where several have gone the same way, the rest of `closed` follow."""
+        for blamed in core:
+            alike = self._alike[self._kinds[blamed]] if blamed in self._kinds else []
+            is_pattern = sum(name in self._opened for name in alike) >= _PATTERN
+            for name in alike if is_pattern else [blamed]:
+                if name in closed and name not in self._opened:
+                    self._opened[name] = None
+                    self._ground.script.add(f"(not {name})")
+                    self._ground.later.append(self.closed[name])
 
     def _open(self, need: AtLeast, atom: Atom) -> None:
-        witnesses = tuple(next(self._ground.numbers) for _ in range(need.size))
+        witnesses = tuple(WITNESS + next(self._ground.numbers) for _ in range(need.size))
         self._ground.journal.file(self._witnesses, atom[0], witnesses)
         for witness in witnesses:
             self._parents[witness] = atom[1]
@@ -260,7 +270,8 @@ class Domain:
         for part in _meets(need, owner, elements):
             self._ground.emit(None, condition, (part,))
         for a, b in combinations(elements, 2):
-            self._ground.emit(None, (*condition, equal(a, b)), ())
+            self._ground.emit(None, condition, ((DIFFERENT, a, b),))
+            self._ground.emit(None, (*condition, equal(a, b)), ())  # it follows, but saves rounds
 
 
 def _meets(need: AtLeast, owner: int, elements: Sequence[int]) -> list[Atom]:

@@ -24,7 +24,8 @@ from legos_py.smt import Deadline
 from legos_py.smt.text import any_of
 
 Test = Callable[[Sequence[int]], bool | str]  # a conclusion about data values: its truth, or a formula
-THING, EQUAL, NAMED, OPTION, SYMBOLIC = range(5)
+THING, EQUAL, DIFFERENT, NAMED, OPTION, SYMBOLIC = range(6)
+WITNESS = 2**60  # elements from here up have no name
 _CHECK, _FORWARD, _BACKWARD, _SCAN = range(4)  # the middle two are also the place that is known
 
 
@@ -195,6 +196,11 @@ class Grounding:
                 self.journal.file(self._equal, element, (other, atom))
 
     def _substitute(self, atom: Atom, old: int, new: int, equation: Atom) -> None:
+        """Atoms flow to individuals and to earlier witnesses only. A model needs one element of each set of
+        equal ones, and a thousand witnesses that equal one individual would otherwise all share their atoms.
+        """
+        if new > old and new >= WITNESS:
+            return
         for place in range(1, len(atom)):
             if atom[place] == old:
                 changed = (*atom[:place], new, *atom[place + 1 :])

@@ -21,7 +21,7 @@ _SUFFIXES = (".owl", ".rdf", ".ttl", ".omn", ".ofn", ".owx", ".nt")
 _XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!|[\w:.-]+\s+[\w:]+\s*=)|\xff\xfe<|\xfe\xff\0<")
 _COMMENTS = r"(?:\s|#[^\n]*)*+"
 _FUNCTIONAL = re.compile(_COMMENTS + r"(Prefix|Ontology)\s*\(")
-_MANCHESTER = re.compile(_COMMENTS + r"(Prefix|Ontology|Class|ObjectProperty|DataProperty|Individual):\s")
+_MANCHESTER = re.compile(_COMMENTS + r"(Prefix|Ontology|Class|[A-Z]\w+Property|Datatype|Individual):\s")
 
 
 def load_ontology(path: str | PathLike[str], imports: Iterable[str | PathLike[str]] = ()) -> Ontology:

@@ -120,7 +120,7 @@ class Search:
             openings += 1
             if isinstance(problem, Extension) and openings > _MAX_EXTENSION_OPENINGS:
                 return False
-            domain.open(name for name in closed if name in core)
+            domain.open((name for name in closed if name in core), set(closed))
 
     def _remember(self, problem: Script | Extension, fixed: _Model, chosen: dict[str, None]) -> None:
         ground, domain, values = self._ground, self._domain, fixed.values

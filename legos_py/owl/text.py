@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+import json
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
@@ -11,15 +11,20 @@ from legos_py.logic.grammars import load_grammar
 from legos_py.logic.limits import MAX_NESTING
 from legos_py.logic.source import InputError, Source, Span
 
+_STARTS = {"rewriting": ["start", "steps"]}
+_PARSERS: dict[str, Lark] = {}
 
-@cache
-def _parser(grammar: str, start: str) -> Lark:
-    return load_grammar(grammar, start=start, maybe_placeholders=False)
+
+def parser(grammar: str, *, store: bool = False) -> Lark:
+    if grammar not in _PARSERS:
+        start = _STARTS.get(grammar, "start")
+        _PARSERS[grammar] = load_grammar(grammar, store=store, start=start, maybe_placeholders=False)
+    return _PARSERS[grammar]
 
 
 def parse(grammar: str, source: Source, start_rule: str = "start") -> Any:
     try:
-        tree = _parser(grammar, start_rule).parse(source.text)
+        tree = parser(grammar).parse(source.text, start_rule)
     except UnexpectedInput as error:
         start = error.pos_in_stream or 0
         found = str(error.token) if isinstance(error, UnexpectedToken) else source.text[start]
@@ -37,3 +42,11 @@ def parse(grammar: str, source: Source, start_rule: str = "start") -> Any:
 
 def span_of(token: Token, source: Source) -> Span:
     return Span(source, token.start_pos or 0, token.end_pos or 0)
+
+
+def text_of(token: Token, source: Source) -> str:
+    """A string of our own formats, which has JSON's escapes as in `.legos`. OWL's syntaxes have others."""
+    try:
+        return str(json.loads(token, strict=False))
+    except ValueError:
+        raise InputError.at(span_of(token, source), "bad escape; a backslash is written \\\\") from None

@@ -9,7 +9,9 @@ from corpus import CORPUS, needs_corpus
 import legos_py as legos
 from legos_py.guards import Knowledge, Refused, RequirementGuard, event, load_rules, parse_rules
 from legos_py.guards.guarded import AutomatonGuard, MonitoredGuard
+from legos_py.guards.rule_files import read_steps
 from legos_py.guards.terms import show_term
+from legos_py.logic.source import Source
 from legos_py.logic.trace import TimePoint
 from legos_py.owl import parse_ontology
 
@@ -184,3 +186,27 @@ def test_the_consent_example(capsys):
     printed = capsys.readouterr().out
     assert 'event 2: Register(who="ben", age=14)' in printed
     assert "consent_first would be broken" in printed
+
+
+def test_a_string_has_the_same_escapes_in_steps_facts_and_conditions():
+    knowledge = Knowledge(
+        parse_ontology("Prefix(:=<u:>) Ontology(FunctionalDataProperty(:p) DisjointClasses(:A :B))"),
+        r"""event E(w: string) event F(w: string) new individual x
+        on F |-> { p(x, ?w), p(x, "\u00eb\n") }
+        whenever odd: eventually E("\u00eb\n") |-> { A(x), B(x) }""",
+    )
+    steps = read_steps(Source("steps", r'E("ë\n") F("\u00eb\n")'), knowledge.mapping.events, None)
+    assert knowledge.guard().allowed(steps) == [event("F", w="ë\n")]
+
+
+@pytest.mark.parametrize("datatype", ["decimal", "double"])
+def test_a_real_field_takes_a_datatype(datatype):
+    limit = f'DatatypeRestriction(xsd:{datatype} xsd:maxInclusive "1.5"^^xsd:{datatype})'
+    ontology = parse_ontology(f"Prefix(:=<u:>) Ontology(DataPropertyRange(:p {limit}))")
+    guard = Knowledge(ontology, f"event E(x: real) on E |-> {{ p(this, ?x^^xsd:{datatype}) }}").guard()
+    assert [guard.check(event("E", x=x))[::2] for x in (1.5, 1.75)] == [(True, False), (False, False)]
+
+
+def test_an_empty_file_of_steps_is_not_called_allowed(legos_command):
+    files = [EXAMPLES / "consent_guard/consent.omn", "--mapping", EXAMPLES / "consent_guard/shop.mapping"]
+    assert legos_command("guard", "explain", *files, "# nothing").exit_code == 2

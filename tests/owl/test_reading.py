@@ -123,6 +123,11 @@ def test_what_is_not_understood_is_named(text, named):
     [
         ("# nothing", "1:1: error: the ontology is empty"),
         ("Ontology(\nSubClassOf(x:A :B))", "2:12: error: the prefix 'x:' is not declared"),
+        ("Ontology(SubClassOf(:A :B)\n", "1:27: error: the text ends too early"),
+        ("Ontology() SubClassOf(:A :B)", "1:12: error: unexpected 'SubClassOf'"),
+        ("Ontology())", "1:11: error: unexpected '\\)'"),
+        ("Ontology(SubClassOf(A :B))", "1:21: error: unexpected 'A'"),
+        ("Ontology(" + "(" * 300, "nested more than 200"),
         ("Class: A\n  Domain: B", "2:3: error: a Class frame has no 'Domain:'"),
         ("Class: A SubClassOf: " + "not " * 300 + "B", "nested more than 200"),
         (TURTLE + ":a :b", "error: "),

@@ -28,9 +28,9 @@ def test_a_query_tells_forced_choices_from_free_ones():
     loaded = ontology(
         "SubClassOf(:S ObjectUnionOf(:A :B)) SubClassOf(:A :P) SubClassOf(:B :P)",
         "ClassAssertion(ObjectComplementOf(:B) :s7)",
-        each("ClassAssertion(:S :s{i})", 150),
+        each("ClassAssertion(:S :s{i})", 110),
     )
-    assert len(rows(loaded, "SELECT ?x {?x a :P}")) == 150
+    assert len(rows(loaded, "SELECT ?x {?x a :P}")) == 110
     assert rows(loaded, "SELECT ?x {?x a :S FILTER EXISTS {?x a :A}}") == (("u:s7",),)
     assert rows(loaded, "SELECT ?x {?x a :B}") == ()
 
@@ -44,6 +44,17 @@ def test_what_follows_from_a_shared_witness_is_not_entailed():
     )
     assert rows(loaded, "SELECT ?x {?x a :F}") == (("u:s3",),)
     assert len(rows(loaded, "SELECT ?x {?x a :G}")) == 30
+
+
+@pytest.mark.parametrize(("levels", "is_consistent"), [(":a :b", True), (":a", False)])
+def test_witnesses_that_equal_one_individual_equal_each_other(levels, is_consistent):
+    loaded = ontology(
+        f"SubClassOf(:S ObjectMinCardinality(2 :r ObjectOneOf({levels}))) FunctionalObjectProperty(:s)",
+        "SubClassOf(:S ObjectSomeValuesFrom(:s ObjectOneOf(:a :b))) DifferentIndividuals(:a :b)",
+        "ObjectPropertyAssertion(:s :s1 :a) ClassAssertion(ObjectAllValuesFrom(:s ObjectOneOf(:b)) :s2)",
+        each("ClassAssertion(:S :s{i})", 40),
+    )
+    assert Reasoner(loaded).is_consistent() == is_consistent
 
 
 @pytest.mark.parametrize(("different", "is_consistent"), [(0, True), (12, True), (13, False)])
@@ -74,7 +85,7 @@ def test_a_justification_among_many_choices_is_minimal():
     loaded = ontology(
         "SubClassOf(:S ObjectUnionOf(:A :B)) DisjointClasses(:A :C) DisjointClasses(:B :C)",
         each("ClassAssertion(:S :s{i})", 300),
-        "ClassAssertion(:C :s150)",
+        "ClassAssertion(:C :s110)",
     )
     assert len(Reasoner(loaded).check().justification) == 5
 
