@@ -106,7 +106,7 @@ class _State:
 class AutomatonGuard(StepwiseGuard):
     """For guards that look at no field: a finite automaton, whose moves are worked out on first use.
 
-    The monitor could evaluate these too, but a look-up is over ten times faster than its step, and can be
+    The monitor could evaluate these too, but a look-up is about seven times faster than its step, and can be
     taken back to any depth.
     """
 
