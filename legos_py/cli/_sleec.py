@@ -56,7 +56,7 @@ def check_rules(
                 with live.showing(question.name):
                     result = checker.check(question)
                     if prove and question.kind != "situational" and result.core is not None:
-                        theory = rules.theory_for(question.name)
+                        theory = rules.theory_for(question.name, result.core)
                         prove(Analyzer(theory, options), theory.question(question.name))
                 results.append(result)
                 if not quiet and (only or result.status != Status.OK):

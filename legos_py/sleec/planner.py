@@ -14,12 +14,10 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
-from legos_py.logic.sorts import BOOL
-from legos_py.logic.syntax import Var
-from legos_py.sleec.conditions import ALWAYS, Conditions, Guard
-from legos_py.sleec.duties import MET, Ban, Branches, Choice, Duty, Later, Lost, Need, Stay, duty_of
+from legos_py.sleec.conditions import ALWAYS, Guard
+from legos_py.sleec.duties import MET, Ban, Branches, Choice, Duty, Later, Lost, Need, Stay
 from legos_py.sleec.model import INSTANT, Clause
-from legos_py.sleec.reach import Reach
+from legos_py.sleec.present import Present, Rules
 
 _STEPS, _CASES = 2000, 200
 # What something rests on: rules by key, guards of the present that are not yet known, and choices.
@@ -27,10 +25,9 @@ Reasons = frozenset[object]
 
 
 class Case(NamedTuple):
-    """What is true at the present of some histories for which no plan was found."""
+    """Histories for which no plan was found."""
 
-    guards: frozenset[Guard]
-    events: dict[str, bool]
+    present: Present
     rules: frozenset[str]  # those that were in the way
 
 
@@ -45,8 +42,6 @@ class _Task(NamedTuple):
 
 class _Occur(NamedTuple):
     event: str
-    low: float  # the window that it is chosen from
-    high: float
 
 
 class _Assume(NamedTuple):
@@ -68,82 +63,41 @@ class _Clash(Exception):
         self.reasons = reasons
 
 
-class Planner:
-    def __init__(self, reach: Reach, conditions: Conditions) -> None:
-        self._reach, self._conditions = reach, conditions
-        self._duties: dict[int, tuple[Guard, Duty]] = {}
-        self._occurs = {event: conditions.number(Var(f"{event} occurs", BOOL)) for event in reach.triggered}
-        self._events = {guard: event for event, guard in self._occurs.items()}
-        self._known: frozenset[Guard] = frozenset()
-        self._truths: dict[Guard, bool | None] = {}
-        self._rule = ""
+def failures(rules: Rules, rule: Clause, firing: Sequence[Clause], left: Sequence[Duty]) -> Iterator[Case]:
+    """The rule and the `firing` clauses fire at the present, and earlier causes have `left` duties.
+
+    In a history that is in none of the cases, the rule's firing takes part in no conflict with them.
+    """
+    known: frozenset[Guard] = frozenset()
+    for clause in (rule, *firing):
+        if rules.conditions.is_possible(guard := rules.duty(clause)[0], known) is False:
+            return
+        known |= {guard, rules.occurs[clause.trigger.event]}
+    tasks = [_Task(duty, 0, 0, True, frozenset()) for duty in left]
+    tasks += [_Task(rules.duty(c)[1], 0, 0, c is not rule, frozenset([c.owner])) for c in (*firing, rule)]
+    stack, budget = [known], _CASES
+    while stack:
+        known, budget = stack.pop(), budget - 1
+        present = Present(rules, known)
+        if present.is_broken():
+            continue
+        if (
+            reasons := _Planner(rules, present, rule.owner).complete(_Plan({}, {}, {}), [*tasks], [])
+        ) is None:
+            continue
+        if budget > 0 and (unknown := [reason for reason in reasons if isinstance(reason, int)]):
+            guard = min(unknown, key=abs)
+            stack += [known | {-guard}, known | {guard}]
+        else:
+            yield Case(present, frozenset(reason for reason in reasons if isinstance(reason, str)))
+
+
+class _Planner:
+    def __init__(self, rules: Rules, present: Present, rule: str) -> None:
+        self._rules, self._present, self._rule = rules, present, rule
         self._steps = 0
 
-    def duty(self, clause: Clause) -> tuple[Guard, Duty]:
-        """When the clause fires, and what it then asks for."""
-        if id(clause) not in self._duties:
-            guard = self._conditions.number(clause.trigger.condition)
-            self._duties[id(clause)] = guard, duty_of(clause.response, self._conditions)
-        return self._duties[id(clause)]
-
-    def failures(self, rule: Clause, firing: Sequence[Clause], left: Sequence[Duty]) -> Iterator[Case]:
-        """The rule and the `firing` clauses fire at the present, and earlier causes have `left` duties.
-
-        In a history that is in none of the cases, the rule's firing takes part in no conflict with them.
-        """
-        known: frozenset[Guard] = frozenset()
-        for clause in (rule, *firing):
-            if self._conditions.is_possible(guard := self.duty(clause)[0], known) is False:
-                return
-            known |= {guard, self._occurs[clause.trigger.event]}
-        tasks = [_Task(duty, 0, 0, True, frozenset()) for duty in (*left, *(self.duty(c)[1] for c in firing))]
-        tasks.append(_Task(self.duty(rule)[1], 0, 0, False, frozenset([rule.owner])))
-        stack, budget = [known], _CASES
-        while stack:
-            known, budget = stack.pop(), budget - 1
-            self._rule, self._known, self._truths, self._steps = rule.owner, known, {}, 0
-            if self._is_broken():
-                continue
-            if (reasons := self._complete(_Plan({}, {}, {}), [*tasks], [])) is None:
-                continue
-            unknown = [reason for reason in reasons if isinstance(reason, int)]
-            if unknown and budget > 0:
-                guard = min(unknown, key=abs)
-                stack += [known | {-guard}, known | {guard}]
-                continue
-            events = {self._events[abs(g)]: g > 0 for g in sorted(known) if abs(g) in self._events}
-            guards = frozenset(guard for guard in known if abs(guard) not in self._events)
-            yield Case(guards, events, frozenset(reason for reason in reasons if isinstance(reason, str)))
-
-    def _truth(self, guard: Guard) -> bool | None:
-        """At the present."""
-        if guard not in self._truths:
-            known, is_possible = self._known, self._conditions.is_possible
-            if guard in known or -guard in known or guard in self._events:
-                self._truths[guard] = True if guard in known else False if -guard in known else None
-            elif is_possible(guard, known) is False:
-                self._truths[guard] = False
-            else:
-                self._truths[guard] = True if is_possible(-guard, known) is False else None
-        return self._truths[guard]
-
-    def _is_broken(self) -> bool:
-        """The events that are known to be in the history's last instant break a rule there."""
-
-        def breaks(guard: Guard, duty: Duty) -> bool:
-            match duty:
-                case Branches(branches):
-                    return any(breaks(*branch) for branch in branches) and self._truth(guard) is True
-                case Ban(event, 0, high) if 0 <= high < inf:  # a measure may make the window empty
-                    return self._occurs[event] in self._known and self._truth(guard) is True
-                case Lost(True):
-                    return self._truth(guard) is True
-            return False
-
-        events = [self._events[guard] for guard in self._known if guard in self._events]
-        return any(breaks(*self.duty(clause)) for event in events for clause in self._reach.triggered[event])
-
-    def _complete(self, plan: _Plan, tasks: list[_Task], open_: list[_Task]) -> Reasons | None:
+    def complete(self, plan: _Plan, tasks: list[_Task], open_: list[_Task]) -> Reasons | None:
         """None if the plan can be completed. A choice that is not among the reasons is not tried again."""
         try:
             while tasks:
@@ -159,7 +113,7 @@ class Planner:
             if self._steps > _STEPS:
                 break
             option = option._replace(reasons=option.reasons | {choice})
-            reasons = self._complete(plan.copy(), [option], [*open_])
+            reasons = self.complete(plan.copy(), [option], [*open_])
             if reasons is None or choice not in reasons:
                 return reasons
             blamed |= reasons - {choice}
@@ -171,7 +125,7 @@ class Planner:
         match duty:
             case Branches(branches) if first == 0:
                 for guard, inner in branches:
-                    if (truth := self._truth(guard)) is not False:
+                    if (truth := self._present.truth(guard)) is not False:
                         tasks.append(_Task(inner, 0, 0, is_forced, reasons if truth else reasons | {guard}))
             case Branches(branches):
                 for guard, inner in branches:
@@ -182,14 +136,10 @@ class Planner:
             case _Assume(guard, inner) | Stay(guard, inner):
                 self._assume(plan, guard, reasons)
                 tasks.append(task._replace(duty=inner))
-            case Need(event, low, high) if (
-                first == 0 and low <= 0 <= high and self._truth(self._occurs[event])
-            ):
+            case Need() if self._is_moot(duty, task):
                 pass
             case Need(event, 0, 0):
                 self._occur(plan, event, task, tasks)
-            case Need(_, _, high) if high < 0 and is_forced:
-                pass
             case Need() | Choice():
                 open_.append(task)
             case _Occur(event):
@@ -203,10 +153,18 @@ class Planner:
             case Lost(is_certain) if not (is_certain and is_forced):
                 raise _Clash(reasons)
 
+    def _is_moot(self, need: Need, task: _Task) -> bool:
+        """The history has met it, or the other causes would have no future if it were there."""
+        if task.first == 0 and need.low <= 0 <= need.high and self._present.events.get(need.event):
+            return True
+        is_exact = need.high == 0 or _is_fresh(task)
+        return task.is_forced and (need.high < 0 or (is_exact and self._present.is_absent(*need)))
+
     def _assume(self, plan: _Plan, guard: Guard, reasons: Reasons) -> None:
+        conditions = self._rules.conditions
         if guard not in plan.guards:
-            if not self._conditions.is_possible(guard, plan.guards):
-                tied = self._conditions.tied(guard, plan.guards)
+            if not conditions.is_possible(guard, plan.guards):
+                tied = conditions.tied(guard, plan.guards)
                 raise _Clash(reasons.union(*[plan.guards.get(other, ()) for other in tied]))
             plan.guards[guard] = reasons
 
@@ -214,32 +172,31 @@ class Planner:
         if ban.first == 0 and not ban.is_forced:
             # The history has obeyed what the rule in question bans outright.
             is_obeyed = all(isinstance(reason, int) or reason == self._rule for reason in ban.reasons)
-            if not is_obeyed and (truth := self._truth(self._occurs[event])) is not False:
-                raise _Clash(ban.reasons if truth else ban.reasons | {self._occurs[event]})
+            if not is_obeyed and (occurs := self._present.events.get(event)) is not False:
+                raise _Clash(ban.reasons if occurs else ban.reasons | {self._rules.occurs[event]})
+        if ban.is_forced and ban.last < inf and _is_fresh(ban):
+            guard = self._rules.obeys(Ban(event, ban.first, ban.last))
+            if (truth := self._present.truth(guard)) is False:
+                return
+            ban = ban if truth else ban._replace(reasons=ban.reasons | {guard})
         for other in plan.events.get(event, ()):
             _keep_apart(other, ban)
         plan.bans[event] = (*plan.bans.get(event, ()), ban)
 
     def _occur(self, plan: _Plan, event: str, task: _Task, tasks: list[_Task]) -> None:
-        duty, first, last, is_forced, reasons, path = task
+        _, first, last, is_forced, reasons, path = task
         planned = plan.events.get(event, ())
-        for other in planned:
-            is_same = other.first == first and other.last == last
-            if is_same and (not other.is_forced or (is_forced and other.duty == duty)):
-                return
+        if any(o.first == first and o.last == last and o.is_forced <= is_forced for o in planned):
+            return
         for ban in plan.bans.get(event, ()):
             _keep_apart(task, ban)
         plan.events[event] = (*planned, task)
-        clauses = [clause for clause in self._reach.triggered[event] if not clause.is_invariant]
-        if first > 0 and clauses:
+        fired = self._rules.fired_by[event]
+        if first > 0 and fired:
             if event in path:  # this may go on for ever
                 raise _Clash(reasons)
             path = (*path, event)
-        for clause in clauses:
-            if (branch := self.duty(clause))[1] is not MET:
-                tasks.append(
-                    _Task(Branches((branch,)), first, last, is_forced, reasons | {clause.owner}, path)
-                )
+        tasks += [_Task(duty, first, last, is_forced, reasons | {owner}, path) for owner, duty in fired]
         if first > 0 and event != INSTANT:
             self._occur(plan, INSTANT, task, tasks)
 
@@ -271,26 +228,15 @@ class Planner:
                 ]
                 spans = [(time, time) for time in times if start <= time <= end and time < inf]
                 spans += [(task.first + d, task.last + d) for d in (high, low) if 0 <= low <= d <= high < inf]
-                is_covered = is_forced and _is_derived(task) and any(_covers(ban, start, end) for ban in bans)
                 for early, late in dict.fromkeys(spans):
-                    occurs = _Occur(event, start, end)
-                    yield task._replace(
-                        duty=occurs, first=early, last=late, is_forced=is_covered and early > 0
-                    )
+                    yield task._replace(duty=_Occur(event), first=early, last=late)
 
 
 def _keep_apart(event: _Task, ban: _Task) -> None:
-    if event.first <= ban.last and ban.first <= event.last:
-        duty = event.duty
-        is_hopeless = _covers(ban, duty.low, duty.high) if isinstance(duty, _Occur) else ban.is_forced
-        if not (event.is_forced and is_hopeless):
-            raise _Clash(event.reasons | ban.reasons)
+    if event.first <= ban.last and ban.first <= event.last and not (event.is_forced and ban.is_forced):
+        raise _Clash(event.reasons | ban.reasons)
 
 
-def _covers(ban: _Task, low: float, high: float) -> bool:
-    return ban.is_forced and _is_derived(ban) and ban.first <= low and high <= ban.last < inf
-
-
-def _is_derived(task: _Task) -> bool:
-    """It comes from a rule that fires in the future. So it is no remnant, whose window may be inexact."""
+def _is_fresh(task: _Task) -> bool:
+    """It comes from a firing at the present or later. So it is no remnant, whose window may be inexact."""
     return any(isinstance(reason, str) for reason in task.reasons)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from os import PathLike
+from typing import NoReturn
 
 from legos_py.analysis import Options, Progress, Result, Status
 from legos_py.logic.source import InputError, Source, read_source
@@ -72,18 +73,42 @@ class RuleSet:
         options = Options(bound=bound, minimal=minimal, timeout=timeout, seed=seed, solver=solver)
         return self._answers(questions_of(self._document, names), options.validated(), causes, None)
 
-    def theory_for(self, name: str) -> Theory:
-        """A theory whose one scenario is this question, as a proof of its answer needs."""
+    def report(self, results: Iterable[Result] | None = None, title: str = "Rules check") -> str:
+        """One self-contained HTML page about these results (default: every question)."""
+        from legos_py.report import html_report
+
+        return html_report(self.check_all() if results is None else results, title)
+
+    def junit(self, results: Iterable[Result] | None = None, title: str = "Rules check") -> str:
+        """JUnit XML for these results (default: every question)."""
+        from legos_py.report import junit_report
+
+        return junit_report(self.check_all() if results is None else results, title)
+
+    def lint(self, **options: object) -> NoReturn:
+        raise InputError.at(None, "lint is for .legos files; check_all() finds a rule set's slips")
+
+    def diff(self, new: object, **options: object) -> NoReturn:
+        raise InputError.at(None, "diff is for .legos files; check_all() analyses a rule set")
+
+    def theory_for(self, name: str, core: Collection[str] | None = None) -> Theory:
+        """A theory whose one scenario is this question, as a proof of its answer needs.
+
+        Of the rules and relations it has those in `core` (default: all).
+        """
         question = next((q for q in questions_of(self._document) if q.name == name), None)
         if question is None or question.kind == "situational":
             raise InputError.at(None, f"there is no question named '{name}' that can have a proof")
         theory = theory_of(self._document)
-        left_out = question.item.key if question.kind == "redundancy" else None
+        left_out = {question.item.key} if question.kind == "redundancy" else set()
+        if core is not None:
+            left_out |= {clause.owner for clause in self._document.clauses}.difference(core)
         scenario = Statement(
             "scenario", name, question.formula(Frame(self._document)), span=question.item.span
         )
         return theory._replace(
-            requirements=tuple(s for s in theory.requirements if s.name != left_out), questions=(scenario,)
+            requirements=tuple(s for s in theory.requirements if s.name not in left_out),
+            questions=(scenario,),
         )
 
     def _answers(

@@ -21,7 +21,8 @@ from legos_py.sleec.duties import Ban, Remnant, remnants
 from legos_py.sleec.essence import Essence
 from legos_py.sleec.futures import MAX_CAUSES, Allowance, Futures, Situation, time_of
 from legos_py.sleec.model import Clause, Document, Holds
-from legos_py.sleec.planner import Case, Planner
+from legos_py.sleec.planner import Case, failures
+from legos_py.sleec.present import Rules
 from legos_py.sleec.reach import Reach
 from legos_py.smt import Backend
 
@@ -55,7 +56,7 @@ class Situations:
         self._conditions = Conditions(one.condition for one in invariants if isinstance(one, Holds))
         ahead = Reach(self._fresh)
         self._clashes = Clashes(essence.document(fresh=False).clauses, ahead, self._conditions)
-        self._planner = Planner(ahead, self._conditions)
+        self._rules = Rules(ahead, self._conditions)
         self._futures = Futures(document, self._fresh, options)
 
     def search(self, position: int, causes: int | None, backend: Backend) -> Situation | NoneFound:
@@ -126,7 +127,7 @@ class Situations:
         return None
 
     def _ages(self, cause: Clause) -> list[Remnant | None]:
-        return [None, *remnants(self._planner.duty(cause)[1])]
+        return [None, *remnants(self._rules.duty(cause)[1])]
 
     def _openings(
         self, chosen: Causes, choices: Iterable[tuple[Remnant | None, ...]], backend: Backend
@@ -136,7 +137,7 @@ class Situations:
             backend.deadline.remaining()
             firing = [cause for cause, age in zip(others, ages, strict=True) if age is None]
             if len(set(map(id, firing))) == len(firing) and all(c.owner != rule.owner for c in firing):
-                for case in self._planner.failures(rule, firing, [age.duty for age in ages if age]):
+                for case in failures(self._rules, rule, firing, [age.duty for age in ages if age]):
                     yield _Opening(case, ages)
 
     def _guess(self, chosen: Causes, openings: Iterable[_Opening], backend: Backend) -> Situation | None:
@@ -153,9 +154,9 @@ class Situations:
         return None
 
     def _formula(self, opening: _Opening) -> Expr:
-        past, case = self._futures.past, opening.case
-        facts = [past.condition(self._conditions.formula(case.guards), past.now)]
-        for event, occurs in case.events.items():
+        past, present = self._futures.past, opening.case.present
+        facts = [past.condition(self._conditions.formula(present.guards), past.now)]
+        for event, occurs in present.events.items():
             happens = past.some(event, past.now, past.now)
             facts.append(happens if occurs else negation(happens))
         for number, age in enumerate(opening.ages, 1):

@@ -1,7 +1,8 @@
 import json
 from pathlib import Path
 
-from sleec_texts import text
+import pytest
+from sleec_texts import parse, text
 
 import legos_py as legos
 
@@ -48,3 +49,29 @@ def test_only_takes_a_rule_and_refuses_a_stranger(legos_command):
     assert (done.exit_code, done.stdout.count(" Privacy: ")) == (0, 3)
     done = legos_command("check", EXAMPLE, "--only", "Privcy")
     assert done.exit_code == 2 and "did you mean 'Privacy'" in done.stderr
+
+
+def test_a_proof_rests_on_the_rules_that_are_named(legos_command):
+    Path("a.sleec").write_text(
+        text("R1 when A then B; R2 when A then C; R3 when C then B; R4 when A then B within 5 seconds")
+    )
+    done = legos_command("check", "a.sleec", "--only", "redundancy.R4", "--proof", "proofs", "--json")
+    (proof,) = Path("proofs").iterdir()
+    assert (
+        list(json.loads(proof.read_text())["requirements"]) == json.loads(done.stdout)["results"][0]["core"]
+    )
+
+
+def test_lint_and_diff_point_to_check(legos_command):
+    for arguments in (["lint", EXAMPLE], ["diff", EXAMPLE, EXAMPLE]):
+        done = legos_command(*arguments)
+        assert done.exit_code == 2 and "SLEEC" in done.stderr and "legos check" in done.stderr
+    rules = legos.load(EXAMPLE)
+    for call in (rules.lint, lambda: rules.diff(rules)):
+        with pytest.raises(legos.InputError, match="check_all"):
+            call()
+
+
+def test_a_rule_set_writes_its_reports():
+    rules = parse("R1 when A then B; R2 when A then B within 5 seconds")
+    assert "B within 5 seconds" in rules.report() and rules.junit().count("<failure") == 1

@@ -37,6 +37,23 @@ import legos_py as legos
             "R S T",
         ),
         ("R when A then B eventually; S when C then not B eventually", "", "R S"),
+        ("R when A then not B within 2 seconds; S when C then B within [7 seconds, 9 seconds]", "", "R S"),
+        (
+            "R when A then not B within [5 sec, 6 sec]; S when C then B within [8 sec, 9 sec]",
+            "",
+            "R S",
+        ),
+        (
+            "R when A then not B; S when C then D within 1 hour otherwise "
+            "{X within 1 minute unless {p} then B within 1 day}",
+            "",
+            "R S",
+        ),
+        ("R when A then not B; S when C then not D within 1 hour otherwise B", "", "R S"),
+        ("R when A then not B; S when C then D within 1 second else B within 1 hour", "", "R S"),
+        ("R when A then not B; S when C then B within {n} seconds", "", "R S"),
+        ("R when A then B; S when C then B; T when B then D; U when X then not D", "", "R T U"),
+        ("R when A then not B", "when C then {p} until B", "R relation-1"),
         ("R when A then B", "forbid B {p}", "R relation-1"),
         ("R when A then B", "happenBefore C B", "R relation-1"),
         (
