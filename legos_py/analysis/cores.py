@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Collection
+from math import inf
 from typing import NamedTuple
 
 from legos_py.analysis.analyzer import Analyzer, Finding
@@ -14,6 +15,8 @@ from legos_py.solver.driver import Goal
 
 # The sets to try can be exponentially many even when no solving is left to do.
 _MAX_CANDIDATES = 20_000
+# A large core needs many trials, and together they may cost this many times the budget of one.
+_BUDGETS_IN_ALL = 8
 
 
 class Core(NamedTuple):
@@ -36,13 +39,18 @@ def minimise_core(
     """Shrink `core`, which together with `keep` admits no trace for `formula` (up to `bound`, if given).
 
     The requirements in `keep` are always assumed and never named. `budget` limits the steps of each trial.
-    A member whose trial is undecided stays, and the core is then not called minimal.
+    A member whose trial is undecided stays, and the core is then not called minimal. So does one
+    that is not tried because the earlier trials took too many steps.
     """
     names = [name for name in core if name not in keep]
     doubtful: set[str] = set()
     last = None
+    stop_at = inf if budget is None else backend.steps + _BUDGETS_IN_ALL * budget
     for name in names[::-1]:
         if name not in names:
+            continue
+        if backend.steps > stop_at:
+            doubtful.add(name)
             continue
         others = [other for other in names if other != name]
         finding = analyzer.satisfy(

@@ -48,6 +48,8 @@ class Problems:
         self._theory, self._strings = theory, strings
         self._requirements = {statement.name: statement for statement in theory.requirements}
         self._translated: dict[str, tuple[Expr, Observed]] = {}
+        # A core is minimised by asking about one goal again and again.
+        self._latest: tuple[Expr, Expr, Observed] | None = None
         self._lowerings: dict[tuple[str, ...], tuple[Lowering, dict[str, Lowered]]] = {}
 
     def pose(
@@ -61,12 +63,15 @@ class Problems:
         self, formula: Expr, requirements: Collection[str] | None, deadline: Deadline | None = None
     ) -> Translated:
         names = [name for name in self._requirements if requirements is None or name in requirements]
-        goal = translate(formula, self._theory, deadline)
+        if self._latest is None or self._latest[0] is not formula:
+            goal = translate(formula, self._theory, deadline)
+            self._latest = (formula, goal, observed(goal))
+        _, goal, seen = self._latest
         for name in names:
             if name not in self._translated:
                 translated = translate(self._requirements[name].formula, self._theory, deadline)
                 self._translated[name] = (translated, observed(translated))
-        seen = reduce(or_, {self._translated[name][1] for name in names}, observed(goal))
+        seen = reduce(or_, {self._translated[name][1] for name in names}, seen)
         return Translated(goal, formula.span, names, seen)
 
     def lower(

@@ -11,6 +11,7 @@ from random_specs import Generator
 import legos_py as legos
 from legos_py.analysis import Analyzer, Options
 from legos_py.analysis.cores import minimise_core
+from legos_py.analysis.problems import goal_of
 from legos_py.analysis.reasons import add_reasons
 from legos_py.analysis.variety import _cases
 from legos_py.logic.syntax import Op, conjunction, disjunction
@@ -24,10 +25,6 @@ requirement no_c: always not C()
 property soon: always (A() -> eventually[0, 4] C())
 scenario starts: eventually A()
 """
-
-
-def goal_of(question):
-    return Op("not", (question.formula,)) if question.kind == "property" else question.formula
 
 
 def answer_with(spec, name, names, bound=None):
@@ -45,6 +42,15 @@ def assert_minimal(spec, result):
 
 def kinds(result):
     return {event.name for point in result.trace for event in point.events}
+
+
+def test_a_core_whose_trials_were_cut_short_is_not_called_minimal(monkeypatch):
+    monkeypatch.setattr("legos_py.analysis.cores._BUDGETS_IN_ALL", 0)
+    spec = legos.parse(CHAIN)
+    analyzer, formula = Analyzer(spec.theory), goal_of(spec.theory.question("soon"))
+    with analyzer.backend() as backend:
+        core = minimise_core(analyzer, formula, ["ab", "bc"], backend, budget=10**7)
+    assert (core.names, core.minimal) == (("ab", "bc"), False)
 
 
 def test_a_core_with_spare_members_is_shrunk():
