@@ -25,15 +25,15 @@ class Occurrence(NamedTuple):
 
 
 class Evaluator:
-    def __init__(self, trace: Trace, events: Mapping[str, EventType], backend: Backend) -> None:
-        """The back end is only asked about quantifiers over numbers that no event binds."""
+    def __init__(self, trace: Trace, events: Mapping[str, EventType], backend: Backend | None = None) -> None:
+        """The back end is only asked about numbers that no event binds. Without one, it opens its own."""
         self._store = Store(events)
         self._store.extend((point.time, [(e.name, e.values) for e in point.events]) for point in trace)
         self.stamps = self._store.stamps
         self._normaliser = Normaliser(
             events, {name for name, table in self._store.tables.items() if not table}
         )
-        self._planner = Planner(self._store, events, lambda: backend, lambda: backend.deadline.remaining())
+        self._planner = Planner(self._store, events, backend)
         self._tests: dict[int, tuple[Expr, Function]] = {}
 
     def holds(self, formula: Expr, point: int = 0, environment: Environment | None = None) -> bool:

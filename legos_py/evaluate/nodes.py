@@ -40,6 +40,7 @@ NOTHING: Names = frozenset()
 Objects = Mapping[str, str]  # the event of each object variable in scope
 
 _MIRRORED = {"<": ">", "<=": ">=", "=": "=", ">=": "<=", ">": "<"}
+_NEEDS_LAST = ("exists", "once", "eventually", "since", "until")
 _DUALS = {"always": "eventually", "historically": "once"}
 
 
@@ -230,12 +231,12 @@ class Normaliser:
         return names, body
 
     def _has_sort(self, name: str, sort: Sort, body: Node) -> bool:
-        return any(
-            arg.data == name and own == sort
-            for atom in parts("and", body)
-            if atom.op == "atom"
-            for arg, own in zip(atom.args, self._events[atom.data].fields.values(), strict=True)
-        )
+        """Does the body need an event that has the variable in a field of this sort?"""
+        if body.op == "atom":
+            sorts = self._events[body.data].fields.values()
+            return any(arg.data == name and own == sort for arg, own in zip(body.args, sorts, strict=True))
+        needed = body.args if body.op == "and" else body.args[-1:] if body.op in _NEEDS_LAST else ()
+        return any(self._has_sort(name, sort, part) for part in needed)
 
     def _objects(self, binder: Quantifier | Aggregate, body: Node) -> tuple[list[str], Node]:
         assert isinstance(binder.domain, str)

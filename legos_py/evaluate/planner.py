@@ -30,15 +30,11 @@ _UNIT: tuple[Row] = ((),)
 
 
 class Planner:
-    def __init__(
-        self,
-        store: Store,
-        events: Mapping[str, EventType],
-        backend: Callable[[], Backend],
-        check_time: Callable[[], object] = lambda: None,
-    ) -> None:
-        """The back end is only asked about numbers that no event binds."""
-        self.store, self.events, self.backend, self.check_time = store, events, backend, check_time
+    def __init__(self, store: Store, events: Mapping[str, EventType], backend: Backend | None = None) -> None:
+        self.store, self.events, self._backend = store, events, backend
+        self.check_time: Callable[[], object] = (
+            (lambda: backend.deadline.remaining()) if backend else lambda: None
+        )
         self.histories: dict[tuple[Node, Node], History] = {}  # by operator and operand
         self.scanned: set[Node] = set()  # operators that read their whole window from the store
         self.seen: dict[str, dict[Any, None]] = {}  # for some kinds of sort, all values in the trace
@@ -55,6 +51,17 @@ class Planner:
         self._tests: dict[Node, Function] = {}
         self._sources: dict[tuple[Node, Names], Source] = {}
         self._finite: dict[tuple[Node, Names], bool] = {}
+
+    def backend(self) -> Backend:
+        """It is only asked about numbers that no event binds, so one of our own is opened only then."""
+        if self._backend is None:
+            from weakref import finalize
+
+            from legos_py.smt import open_backend
+
+            self._backend = open_backend()
+            finalize(self, self._backend.close)
+        return self._backend
 
     def is_finite(self, node: Node, bound: Names) -> bool:
         """Can `source` list the values of the other free variables?"""
@@ -110,7 +117,8 @@ class Planner:
         if not part.free <= bound:
             if part.op == "group":
                 return loop(*terms.groups(self, part, bound, pending))
-            return loop(*self.source(part, bound))
+            quick = self.shortcuts and bound.isdisjoint(part.free) and self.shortcuts.joined(part, pending)
+            return loop(*quick or self.source(part, bound))
         if part.op == "not":
             fails = self.test(part.args[0])
             return lambda then: lambda i, env: not fails(i, env) and then(i, env)
@@ -176,11 +184,8 @@ class Planner:
                 first, *others = sorted(terms.gathered(node.op, node.args, node.free), key=_is_costly)
                 later = [self._later(partial(self.test, arg)) for arg in others]
                 return _junction(node.op, [self.test(first), *later])
-            case "exists" if self.shortcuts and node.args[0].op in ("once", "eventually"):
-                # Its history then has no row for each witness.
-                window = node.args[0]
-                self.rewritten[node] = Node(window.op, (exists(node.data, window.args[0]),), window.data)
-                return self.test(self.rewritten[node])
+            case "exists" if self.shortcuts and (window := self.inside_out(node)) is not node:
+                return self.test(window)
             case "exists":
                 if quick := self.shortcuts and self.shortcuts.over_objects(node):
                     return quick
@@ -280,6 +285,13 @@ class Planner:
             return indexed[i].get(wanted(env), ())
 
         return list(first), rows
+
+    def inside_out(self, node: Node) -> Node:
+        """`exists x. once f` as `once exists x. f`, whose history has no row for each witness."""
+        if node.op == "exists" and (window := node.args[0]).op in ("once", "eventually"):
+            inner = exists(node.data, window.args[0])
+            return self.rewritten.setdefault(node, Node(window.op, (inner,), window.data))
+        return node
 
     def history(self, operator: Node, operand: Node) -> History:
         """An index of a formula that is finite without any values given."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from legos_py.evaluate import temporal, terms
@@ -19,7 +20,6 @@ from legos_py.evaluate.nodes import (
 )
 from legos_py.evaluate.store import Environment, Function, History, Row, picker
 from legos_py.evaluate.tally import Feed, Groups, Span, Tally, bags
-from legos_py.logic.arithmetic import OPERATIONS
 from legos_py.logic.extended import FLOAT
 from legos_py.logic.syntax import POINTS
 
@@ -45,6 +45,16 @@ def _is_divisor(node: Node) -> bool:
 
 def _depends_only_on(names: Names, node: Node) -> bool:
     return node.free <= names and _is_plain(node) and not reads_the_clock(node)
+
+
+def _emptied(node: Node, totals: list[Node]) -> Node:
+    """With each aggregate's value on no objects in its place. They are added to `totals`."""
+    if node.op == "aggregate":
+        totals.append(node)
+        return Node("const", data=0 if node.data[0] == "sum" else None)
+    if node.op not in ("not", "compare", "call"):
+        return node
+    return Node(node.op, [_emptied(arg, totals) for arg in node.args], node.data)
 
 
 class Shortcuts:
@@ -119,30 +129,61 @@ class Shortcuts:
         return self._compared(node, bound) is not None
 
     def compared(self, node: Node, bound: Names) -> Source:
-        """The groups whose aggregate compares so with a constant, as that of an empty group does not."""
-        found = self._compared(node, bound)
-        assert found is not None
-        names, feed = found
-        holds, pick = self._planner.test(node), picker(names)
-        return names, Groups(names, lambda i, env: pick(env) if holds(i, env) else None, [feed]).rows
+        """The groups whose aggregates compare so, as those of an empty group do not."""
+        feeds, names = self._compared(node, bound), sorted(node.free - bound)
+        assert feeds is not None
+        return names, self._where(node, names, feeds)
 
-    def _compared(self, node: Node, bound: Names) -> tuple[list[str], Feed] | None:
-        comparison = node.args[0] if node.op == "not" else node
-        sides = {arg.op: arg for arg in comparison.args}
-        if comparison.op != "compare" or sides.keys() != {"aggregate", "const"}:
+    def _where(self, node: Node, names: Sequence[str], feeds: Sequence[Feed]) -> Function:
+        holds, pick = self._planner.test(node), picker(names)
+        return Groups(names, lambda i, env: pick(env) if holds(i, env) else None, feeds).rows
+
+    def _compared(self, node: Node, bound: Names) -> list[Feed] | None:
+        names, totals, feeds = sorted(node.free - bound), list[Node](), []
+        empty = _emptied(node, totals)
+        if not _depends_only_on(NOTHING, empty) or self._planner.test(empty)(0, {}):
             return None
-        total, occurs = sides["aggregate"], range_of(sides["aggregate"])
-        if_empty = total.data[0] == "sum" and OPERATIONS[comparison.data](
-            *[0 if arg is total else arg.data for arg in comparison.args]
-        )
-        if if_empty == (node is comparison) or occurs is None:
+        for total in totals:
+            if (occurs := range_of(total)) is None or (keyed := self._objects(total, occurs)) is None:
+                return None
+            keys = [term.data for term in keyed[1] if term.op == "var" and not is_point(term.data)]
+            if sorted(keys) != names or len(keys) < len(keyed[1]):
+                return None
+            span = partial(self._planner.store.within, occurs.data.limits)
+            feeds.append(Feed(keyed[0], span, picker([keys.index(name) for name in names])))
+        return feeds
+
+    def joined(self, window: Node, beside: Iterable[Node]) -> Source | None:
+        """A window's rows, without those that fail the conjuncts `beside` it which can be followed."""
+        names, tests = sorted(window.free), [window]
+        if (feeds := self._feeds(window, names)) is None:
             return None
-        if (keyed := self._objects(total, occurs)) is None or any(term.op != "var" for term in keyed[1]):
+        for part in beside:
+            if _depends_only_on(window.free, part):
+                tests.append(part)
+            elif part.free == window.free and (
+                more := self._feeds(part.args[0] if part.op == "not" else part, names)
+            ):
+                tests.append(part)
+                feeds += more
+        if len(tests) == 1 and window.op != "since":
             return None
-        names, limits = [term.data for term in keyed[1]], occurs.data.limits
-        if sorted(names) != sorted(node.free - bound) or any(map(is_point, names)):
+        return names, self._where(junction("and", tests), names, feeds)
+
+    def _feeds(self, window: Node, keys: Sequence[str]) -> list[Feed] | None:
+        """All that an indexed operator depends on, if each history has the keys."""
+        planner = self._planner
+        if window.op not in ("once", "eventually", "since") or not temporal.is_indexed(planner, window):
             return None
-        return names, Feed(keyed[0], lambda i, env: self._planner.store.within(limits, i, env))
+        planner.test(window)  # which makes its histories
+        target, span = planner.history(window, window.args[-1]), planner.store.window(window.op, window.data)
+        spans: dict[History, Span] = {target: lambda i, env: span(i)}
+        spans |= {
+            breach: lambda i, env: (0, i) for breach, ended in planner.breaches.items() if ended is target
+        }
+        if window in planner.scanned or not all(set(keys) <= set(history.names) for history in spans):
+            return None
+        return [Feed(h, s, picker([h.names.index(name) for name in keys])) for h, s in spans.items()]
 
     def groups(self, node: Node, bound: Names, beside: Iterable[Node]) -> Source | None:
         """MonPoly's aggregation of a window, for one group or for all.
@@ -174,6 +215,7 @@ class Shortcuts:
 
     def _window(self, node: Node, keys: Sequence[str]) -> tuple[Function, list[Feed]] | None:
         planner, (op, default), (_, term, body) = self._planner, node.data, node.args
+        body = planner.inside_out(body)
         windows = [part for part in parts("and", body) if part.op in ("once", "eventually")]
         if len(windows) != 1 or term.op != "var" or not temporal.is_indexed(planner, window := windows[0]):
             return None
@@ -213,18 +255,5 @@ class Shortcuts:
             or not planner.is_finite(body, NOTHING)
         ):
             return None
-        one = terms.each_group(planner, node, frozenset(keys))[1]
-        if body in planner.scanned:
-            return None
-        target, span = planner.history(body, body.args[-1]), planner.store.window(body.op, body.data)
-        breaches = [breach for breach, broken in planner.breaches.items() if broken is target]
-        if not all(set(keys) <= set(breach.names) for breach in breaches):
-            return None
-
-        def feed(history: History, span: Span) -> Feed:
-            return Feed(history, span, picker([history.names.index(name) for name in keys]))
-
-        return one, [
-            feed(target, lambda i, env: span(i)),
-            *[feed(b, lambda i, env: (0, i)) for b in breaches],
-        ]
+        feeds = self._feeds(body, keys)
+        return None if feeds is None else (terms.each_group(planner, node, frozenset(keys))[1], feeds)

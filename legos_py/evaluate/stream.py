@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -24,7 +24,6 @@ from legos_py.evaluate.store import Function, Point, Row, Store
 from legos_py.logic.source import InputError, Undecided
 from legos_py.logic.syntax import ANY_TIME, POINTS, Expr
 from legos_py.logic.theory import EventType
-from legos_py.smt import Backend
 
 # Working out what can be forgotten costs as much as some dozens of time points do.
 FORGET_EVERY = 512
@@ -191,7 +190,6 @@ class Stream:
         self,
         queries: Iterable[Query],
         events: Mapping[str, EventType],
-        backend: Callable[[], Backend],
         strict: bool = False,
         open_ended: bool = True,
     ) -> None:
@@ -203,7 +201,7 @@ class Stream:
             cases += _cases(case) if query.explain else [case]
         used = {event for case in cases for event in events_of(case.node)}
         self.store = Store(event for event in events if event in used)
-        self._planner = Planner(self.store, events, backend)
+        self._planner = Planner(self.store, events)
         self._lookahead = Lookahead(self._planner, strict)
         self._watches = []
         for case in cases:

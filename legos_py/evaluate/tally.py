@@ -192,7 +192,7 @@ class Groups:
     """The rows of all groups. Only those whose feeds have changed are worked out again."""
 
     def __init__(self, names: Sequence[str], row: Function, feeds: Sequence[Feed]) -> None:
-        """`row` gives a group's row or None. A group that has names and is not in the first feed has none."""
+        """`row` gives a group's row or None. A group that has names and is in no feed has none."""
         self._names, self._row, self._feeds = names, row, feeds
         self._rows: dict[Row, Row] = {}
         self._stale: dict[Row, None] = {} if names else {(): None}
@@ -205,9 +205,9 @@ class Groups:
                 feed.last = min(feed.last, history.filled - 1)
                 self._stale.update(dict.fromkeys(map(feed.key, chain.from_iterable(tables))))
         # If nobody asks for long, groups that are gone must not pile up.
-        main = self._feeds[0]
-        if self._names and len(self._stale) > 2 * len(main.history.points):
-            self._rows, self._stale = {}, dict.fromkeys(map(main.key, main.history.points))
+        if self._names and len(self._stale) > 2 * sum(len(feed.history.points) for feed in self._feeds):
+            self._rows = {}
+            self._stale = {feed.key(row): None for feed in self._feeds for row in feed.history.points}
 
     def rows(self, i: int, env: Environment) -> Collection[Row]:
         stale = self._stale

@@ -10,7 +10,6 @@ from itertools import chain
 from operator import attrgetter
 from os import PathLike, fspath
 from typing import IO, TYPE_CHECKING, Any
-from weakref import finalize
 
 from legos_py.evaluate.store import Point
 from legos_py.evaluate.stream import Query, Report, Stream
@@ -23,7 +22,6 @@ from legos_py.monitor.logs import batches
 from legos_py.monitor.places import Places
 from legos_py.monitor.same_stamp import Agreement, Merger
 from legos_py.monitor.text import Log, LogOptions
-from legos_py.smt import Backend, open_backend
 
 if TYPE_CHECKING:
     from legos_py.monpoly.formulas import Policy
@@ -58,15 +56,7 @@ class Monitor:
         self._failure: InputError | None = None
         self._is_finished = False
         self._is_early = end in ("open", "complete")
-        backends: list[Backend] = []
-        finalize(self, lambda: [opened.close() for opened in backends])
-
-        def backend() -> Backend:
-            if not backends:
-                backends.append(open_backend())
-            return backends[0]
-
-        self._new_stream = partial(Stream, list(queries), events, backend, strict, self._is_early)
+        self._new_stream = partial(Stream, list(queries), events, strict, self._is_early)
         self._stream = self._new_stream()
 
     @classmethod

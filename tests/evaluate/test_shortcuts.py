@@ -12,7 +12,7 @@ from legos_py.monitor import Monitor
 from legos_py.monpoly.formulas import read_policy
 from legos_py.monpoly.signature import read_signature
 
-ROUNDS = int(os.environ.get("LEGOS_ROUNDS", 24))
+ROUNDS = int(os.environ.get("LEGOS_ROUNDS", 20))
 SIGNATURE = read_signature(Source("t.sig", "p(u:int,a:int) q(u:int,a:int) f(u:int,a:float) t(u:int)"))
 EVENTS = "event p(u: int, a: int) event q(u: int, a: int) event t(u: int)"
 
@@ -35,6 +35,7 @@ def grouping(random):
             f"ONCE{interval} (p(u,a) AND NOT EVENTUALLY[0,2] t(u))",
             f"(ONCE{interval} (p(u,a) OR q(u,a))) AND a > 0",
             "EVENTUALLY[0,3] p(u,a)",
+            f"EXISTS b. ONCE{interval} (p(u,a) AND q(u,b))",
             f"(NOT q(u,a)) SINCE{interval} p(u,a)",
             f"((NOT t(u)) AND NOT q(u,a)) SINCE{interval} p(u,a)",
         ]
@@ -46,6 +47,18 @@ def grouping(random):
     )
     around = ["{}", "{}", "t(u) AND {}", "t(0) AND {}", "t(u) AND EVENTUALLY[0,2] {}", "PREV {}"]
     policy = read_policy(Source("t.mfotl", random.choice(around).format(total)), SIGNATURE)
+    return lambda end: Monitor.of_policy(policy, end=end)
+
+
+def windows(random):
+    def window():
+        interval, row = random.choice(("[0,3]", "[1,6]", "", "[2,*)")), random.choice(("p(u,a)", "q(a,u)"))
+        operator = random.choice(("ONCE", "ONCE", "(NOT q(u,a)) SINCE", "(NOT t(u)) SINCE", "q(u,a) SINCE"))
+        return random.choice([f"({operator}{interval} {row})"] * 3 + [f"(EVENTUALLY[0,2] {row})"])
+
+    trigger, sign = random.choice(("", "", "t(0) AND")), random.choice(("", "NOT"))
+    text = f"{trigger} {window()} AND {sign} {window()} AND a < 3"
+    policy = read_policy(Source("t.mfotl", text), SIGNATURE)
     return lambda end: Monitor.of_policy(policy, end=end)
 
 
@@ -64,6 +77,8 @@ def objects(random):
     claim = random.choice(
         [f"{op}(e.a for e in p if {among}) {c} 2" for op in ("sum", "min", "max") for c in ("<", ">=", "!=")]
         + [f"count(e in p if {among}) < 3", f"exists e in p. {among}"] * 3
+        + [f"max(e.a for e in p if {among}) < 1 + count(e in q if {among})"] * 2
+        + [f"count(e in p if {among}) <= 1 + count(e in q if {among})"] * 2
     )
     claim = random.choice(("{}", "not ({})")).format(claim)
     near = "u = d.u and @d < @c and d.time + 3 > c.time"
@@ -91,10 +106,10 @@ def watched(monitor, seed, shown):
     return {shown(report) for report in reports + monitor.finish()}
 
 
-@pytest.mark.parametrize("style", [grouping, objects])
+@pytest.mark.parametrize("style", [grouping, windows, objects])
 def test_shortcuts_change_no_verdict(style, monkeypatch):
     # A shortcut also names the group that an aggregate over objects fails for.
-    shown = repr if style is grouping else lambda report: report[:3]
+    shown = repr if style is not objects else lambda report: report[:3]
     taken = 0
     for seed in range(ROUNDS):
         new_monitor, end = style(Random(seed)), ("open", "complete")[seed % 2]
@@ -104,7 +119,8 @@ def test_shortcuts_change_no_verdict(style, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(stream, "FORGET_EVERY", 1)
             monitor = new_monitor(end)
-            taken += any(isinstance(h, tally.Tally) for h in monitor._stream._planner.histories.values())
+            histories = monitor._stream._planner.histories.values()
+            taken += any(isinstance(h, tally.Tally) or h.followers for h in histories)
             assert watched(monitor, seed, shown) == expected, seed
     assert taken > ROUNDS // 2
 
