@@ -16,7 +16,10 @@ from legos_py.proof.formulas import Formulas, Row, Value, Vector
 from legos_py.smt.pysmt_drivers import Formula
 from legos_py.solver.problem import Node, Problem, Relation
 
-RULES = ("let", "stamp", "unfold", "instances", "witness", "extreme", "row", "shared", "minimum", "remainder")
+RULES = (
+    *("let", "stamp", "unfold", "instances", "witness", "extreme", "row", "shared"),
+    *("minimum", "remainder", "excess"),
+)
 _T = TypeVar("_T")
 
 
@@ -87,7 +90,7 @@ class Checker:
     def extreme(self, name: str, rows: list[str]) -> None:
         """None of these rows qualifies and comes before the chosen one."""
         chosen, choice, make = self._rows[name], self._choices.get(name), self._make
-        if choice is None or not self._problem.finite:
+        if choice is None:
             raise Refusal("the row was not chosen as the earliest or the latest")
         for row in self._rows_of(chosen.relation, rows):
             beats = make.And(row.present, choice.qualifies(row.terms), choice.comes_first(row.terms))
@@ -183,6 +186,18 @@ class Checker:
             self._choices[name] = _Choice(
                 qualifies, lambda other: logic.precedes(rank(other), rank(row.terms))
             )
+
+    def excess(self, name: str, other: str, of: str) -> None:
+        """If a sum is larger than another over the same relation, some row adds more to it."""
+        sums, claim = [self._value(each, "sum") for each in (name, other)], self._value(of, "exists")
+        logic, make, relation = self._logic, self._make, claim.relation
+        if any(value.relation is not relation or value.node.sort != sums[0].node.sort for value in sums):
+            raise Refusal("the sums are not of one relation and sort")
+        row, zero = logic.any_row(relation), self._zero(sums[0].node)
+        own, rival = (make.Ite(logic.body(value, row), logic.term(value, row), zero) for value in sums)
+        adds_more = make.And(logic.fits(row, relation.columns), make.LT(rival, own))
+        self._demand(make.Implies(adds_more, logic.body(claim, row)), "the excess says something else")
+        self.facts.append(make.Or(make.LE(sums[0].symbol, sums[1].symbol), claim.symbol))
 
     def limit_volume(self, bound: int, names: list[str]) -> None:
         """At most `bound` of these rows are present and distinct."""

@@ -103,6 +103,7 @@ class Extraction:
             instances = waiting.pop(item, [])
             if isinstance(item, Ground):
                 instances += self._witnesses(item)
+                todo += item.excesses.values()
                 if item.lemma is not None and item.node.kind == "min" and item.lemma.witness is not None:
                     instances.append(item.lemma.witness)
                 for subject, instance in (*item.instances.items(), *self._rivals(item).items()):
@@ -191,6 +192,8 @@ class Extraction:
                 parts[role] = self._names[part]
             yield ["minimum", name, *parts]
         elif kind == "sum":
+            for other, excess in ground.excesses.items():
+                yield ["excess", name, self._names[other], self._names[excess]]
             least = None
             for index, (_, instance) in enumerate(ground.extensions):
                 counted = self._newly_counted(ground, index)

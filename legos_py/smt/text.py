@@ -26,6 +26,11 @@ def total(parts: Sequence[str], zero: str = "0") -> str:
     return _fold("+", parts, zero)
 
 
+def same_number(left: str, right: str) -> str:
+    """As two bounds. Z3 also keeps each `=` in its congruence closure, which many pairs of rows slow."""
+    return f"(and (<= {left} {right}) (<= {right} {left}))"
+
+
 def truncating(op: str, dividend: str, divisor: int) -> str:
     """`div` or `mod` that truncates towards zero; SMT-LIB's own keep the remainder non-negative."""
     size = abs(divisor)

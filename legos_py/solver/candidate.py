@@ -80,13 +80,17 @@ class Candidate:
     def _justify_sum(self, ground: Ground) -> None:
         self.sums.append(ground)
         assert ground.witness is not None
+        relation, seen = self._code[ground.node].relation, set[Row]()
         for instance in (*ground.instances.values(), ground.witness):
             subject = instance.subject
             assert subject is not None
             if self.model[subject.present]:
-                if self.model[ground.shares.get(subject, subject.present)]:
+                if counts := self.model[ground.shares.get(subject, subject.present)]:
                     self._need(subject)
-                self._todo += instance.calls
+                # A repeat adds nothing, and following each one's witnesses would never end.
+                if instance.calls and ((row := self.row(subject, relation)) not in seen or counts):
+                    seen.add(row)
+                    self._todo += instance.calls
 
     def _follow(self, ground: Ground, instance: Instance, truth: bool) -> None:
         if instance.calls:

@@ -48,7 +48,20 @@ class Compiled:
     @cached_property
     def body(self) -> Callable[..., str]:
         """The body as SMT-LIB, given the text of each slot."""
-        return _template(self.node.body).format
+        return _template(self._with_joins_as_bounds(self.node.body)).format
+
+    def _with_joins_as_bounds(self, body: Body) -> Body:
+        """A join is an equation between a parameter and a column; `text.same_number` says why it differs."""
+        if isinstance(body, int) or body[0] not in ("and", "or", "not", "="):
+            return body
+        if body[0] != "=":
+            return (body[0], *map(self._with_joins_as_bounds, body[1:]))
+        sorts = self.node.parameters
+        if isinstance(body[1], int) and isinstance(body[2], int):
+            parameter, column = sorted(body[1:])
+            if parameter < len(sorts) <= column < self._first_call and sorts[parameter] != "Bool":
+                return ("same_number", parameter, column)
+        return body
 
     @cached_property
     def term(self) -> Callable[..., str]:
@@ -94,6 +107,16 @@ class Compiled:
                             this[0] - first, (other[0], other[1] - this[1] if this[1] else other[1])
                         )
         return pins
+
+    @cached_property
+    def is_never_negative(self) -> bool:
+        """Of an aggregate's term."""
+        slot, amount = offset(self.node.term) or (-1, 0)
+        if slot is None:
+            return amount >= 0
+        index, columns = slot - len(self.node.parameters), self.relation.columns
+        low = columns[index].low if 0 <= index < len(columns) else None
+        return low is not None and low + amount >= 0
 
     @cached_property
     def scan(self) -> Callable[[Any, Sequence[Scalar], Any], Iterator[Any]]:
@@ -191,6 +214,8 @@ def _template(body: Body) -> str:
     op = body[0]
     if op in LITERALS:
         return text.literal(body[1])
+    if op == "same_number":
+        return text.same_number(*map(_template, body[1:]))
     if op in ("div", "mod"):
         return text.truncating(op, _template(body[1]), body[2][1])
     return f"({'-' if op == 'neg' else op} {' '.join([_template(operand) for operand in body[1:]])})"

@@ -32,7 +32,7 @@ class Derived(NamedTuple):
 class Deriver:
     def __init__(self) -> None:
         self._nodes = NodeTable()
-        self._made: dict[tuple[Node, str], Derived] = {}
+        self._made: dict[tuple[Node, str | Node], Derived] = {}
 
     def occurs_or_not(self, relation: Relation) -> Node:
         """A tautology that makes the search choose a witness for "the relation has a row" if it has one."""
@@ -66,6 +66,31 @@ class Deriver:
             meaning = all_of([any_of([reached, is_empty]), negated(undercut)])
             self._made[node, "min"] = _derived(self._nodes.named(meaning), inputs)
         return self._made[node, "min"]
+
+    def has_rows(self, node: Node) -> Derived:
+        """Does any row count towards this sum?"""
+        if (node, "rows") not in self._made:
+            assert node.relation is not None
+            inputs, row = _inputs(node.parameters), self._nodes.variables(node.relation)
+            body = _open(node, node.body, inputs, row)
+            self._made[node, "rows"] = _derived(self._nodes.exists(node.relation, row, body), inputs)
+        return self._made[node, "rows"]
+
+    def outweighs(self, node: Node, other: Node) -> Derived:
+        """Does some row add more to this sum than to the other, whose parameters are the extra arguments?
+
+        Neither sum may have a negative share.
+        """
+        if (node, other) not in self._made:
+            assert node.relation is not None
+            inputs, row = _inputs((*node.parameters, *other.parameters)), self._nodes.variables(node.relation)
+            own, rival = (
+                [_open(each, part, given, row) for part in (each.body, each.term)]
+                for each, given in ((node, inputs), (other, inputs[len(node.parameters) :]))
+            )
+            body = all_of([own[0], any_of([negated(rival[0]), ("<", rival[1], own[1])])])
+            self._made[node, other] = _derived(self._nodes.exists(node.relation, row, body), inputs)
+        return self._made[node, other]
 
 
 def _inputs(sorts: Sequence[str]) -> list[Term]:

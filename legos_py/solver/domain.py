@@ -41,7 +41,6 @@ class Domain:
         """
         older = [(peer.present, peer.terms) for peer in self.of[newest.relation][:-1]]
         reused = self._symbols.fresh("r")
-        self._symbols.solver.add(
-            f"(=> (and {reused} {newest.present}) {self._symbols.one_of(newest.terms, older)})"
-        )
+        is_repeated = self._symbols.one_of(newest.relation, newest.terms, older)
+        self._symbols.solver.add(f"(=> (and {reused} {newest.present}) {is_repeated})")
         return reused

@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from legos_py.smt import Deadline, Solver, text
-from legos_py.solver.compiled import BOTH, NEGATIVE, POSITIVE, Code, flip, offset
+from legos_py.solver.compiled import BOTH, NEGATIVE, POSITIVE, Code, flip
 from legos_py.solver.derived import Deriver
 from legos_py.solver.domain import Domain, Object
 from legos_py.solver.expansion import precedes
@@ -35,6 +35,7 @@ class Ground:
     __slots__ = (
         "args",
         "ascending",
+        "excesses",
         "extensions",
         "instances",
         "key",
@@ -61,6 +62,7 @@ class Ground:
         self.remainder = name  # of a sum: what rows outside `instances` contribute
         self.shares: dict[Object, str] = {}  # of a sum: the symbol that says each of `instances` counts
         self.ascending: list[Object] = []  # of a sum: its own witnesses among them
+        self.excesses: dict[Ground, Ground] = {}  # of a sum: what is true if it exceeds another sum
         # Of a sum: each witness so far, and how many objects were counted before it.
         self.extensions: list[tuple[int, Instance]] = []
 
@@ -106,7 +108,7 @@ class Grounder:
             if new & POSITIVE:
                 self._choose_witness(ground)
             if new & NEGATIVE and (subject := self._keyed_object(ground)[0]):
-                ground.keyed = ground.instances.get(subject) or self.instantiate(ground, subject)
+                ground.keyed = self.instantiate(ground, subject)
         elif kind == "formula":
             ground.witness = instance = self._instance(ground, None, new)
             body = self._code[ground.node].body(*instance.slots)
@@ -122,9 +124,16 @@ class Grounder:
             self._add(ground.lemma.name)
         else:
             self.cover(ground, [])
+            if self._induction == ">":
+                # Its witness is the sum's last row.
+                last = self.deriver.has_rows(ground.node)
+                ground.lemma = self.ground(last.node, last.args(ground.args))
+                self.require(ground.lemma, BOTH)
 
     def instantiate(self, ground: Ground, subject: Object) -> Instance:
         """If the object is present and meets the body, the `exists` is true."""
+        if subject in ground.instances:
+            return ground.instances[subject]
         ground.instances[subject] = instance = self._instance(ground, subject, NEGATIVE)
         self._add(
             f"(=> (and {subject.present} {self._code[ground.node].body(*instance.slots)}) {ground.name})"
@@ -248,7 +257,7 @@ class Grounder:
         ground.witness = instance = self._instance(ground, subject, BOTH)
         ground.extensions.append((len(ground.instances), instance))
         term, others = compiled.term(*instance.slots), ground.shares
-        if _never_negative(node):
+        if compiled.is_never_negative:
             claims = [f"(< {zero} {term})", f"(<= {term} {rest})"]
             if ground.ascending:
                 claims += [
@@ -265,15 +274,16 @@ class Grounder:
         self.sums[ground] = symbols.fresh("q")
         self._add(f"(not (and {self.sums[ground]} {more}))")
 
+    def compare(self, total: Ground, other: Ground) -> Ground:
+        """If one sum is larger than another, some row adds more to it. Gives the `exists` that says so."""
+        if other not in total.excesses:
+            derived = self.deriver.outweighs(total.node, other.node)
+            excess = self.ground(derived.node, derived.args((*total.args, *other.args)))
+            total.excesses[other] = excess
+            self.require(excess, POSITIVE)
+            self._add(f"(or (<= {total.name} {other.name}) {excess.name})")
+        return total.excesses[other]
+
     def _is_counted(self, subject: Object, shares: dict[Object, str]) -> str:
-        return self.symbols.one_of(subject.terms, [(counts, other.terms) for other, counts in shares.items()])
-
-
-def _never_negative(node: Node) -> bool:
-    assert node.relation is not None
-    slot, amount = offset(node.term) or (-1, 0)
-    if slot is None:
-        return amount >= 0
-    index = slot - len(node.parameters)
-    low = node.relation.columns[index].low if 0 <= index < len(node.relation.columns) else None
-    return low is not None and low + amount >= 0
+        counted = [(counts, other.terms) for other, counts in shares.items()]
+        return self.symbols.one_of(subject.relation, subject.terms, counted)

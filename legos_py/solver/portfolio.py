@@ -69,19 +69,21 @@ class Earliest(_Variant):
             min(main.rounds, max(len(main.grounder.domain.members), main.rounds // 2))
             >= _ROUNDS_BEFORE_INDUCTION
         )
-        return 1 / 16 if best is None and self._problem.finite and keeps_growing else 0
+        return 1 / 16 if best is None and keeps_growing else 0
 
 
 class Latest(Earliest):
-    """Where formulas step to the next time point, that the last one has none is often the whole proof."""
+    """That the last time point has no next one, or that a sum has a last row, is often the whole proof."""
 
     _induction = ">"
 
     def share(self, lower: int, best: int | None) -> float:
-        is_stepping = (
-            self._problem.is_indexed and self._problem.finite and self._main.steps > _STEPS_BEFORE_UNROLLING
-        )
-        return 1 / 3 if best is None and is_stepping else super().share(lower, best)
+        if best is None and self._main.steps > _STEPS_BEFORE_UNROLLING:
+            if self._problem.is_indexed:
+                return 1 / 3
+            if self._main.grounder.sums:
+                return 1 / 8
+        return super().share(lower, best)
 
 
 class Loose(_Variant):

@@ -107,7 +107,6 @@ class Problem(NamedTuple):
     points: Relation  # holds the place of every row of every relation, and any further time points
     constants: tuple[str, ...]  # integer unknowns
     names: tuple[int, ...]  # the names that formulas spell out
-    finite: bool = True  # whether induction over the trace is sound
     is_additive: bool = False  # no products or quotients, which lets the SMT solver use simpler methods
     is_indexed: bool = False  # a place starts with the number of earlier time points
 

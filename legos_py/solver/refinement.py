@@ -40,7 +40,7 @@ class Refinement:
             else:
                 subjects = [self._candidate.rows[relation][row]]
             for subject in subjects:
-                instance = ground.instances.get(subject) or self._grounder.instantiate(ground, subject)
+                instance = self._grounder.instantiate(ground, subject)
                 if subject is subjects[0]:
                     self.descend(ground, instance, True)
 
@@ -53,8 +53,7 @@ class Refinement:
 
     def instantiate_everywhere(self, ground: Ground) -> None:
         for subject in self._candidate.rows.get(self._code[ground.node].relation, {}).values():
-            if subject not in ground.instances:
-                self._grounder.instantiate(ground, subject)
+            self._grounder.instantiate(ground, subject)
 
     def cover(self, ground: Ground) -> None:
         """Make a sum count the witness of its remainder, and the rows that it has missed."""

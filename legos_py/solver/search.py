@@ -13,9 +13,10 @@ from typing import NamedTuple
 from legos_py.logic.source import InternalError
 from legos_py.smt import Backend
 from legos_py.solver.candidate import Candidate
-from legos_py.solver.compiled import NEGATIVE, POSITIVE, Code
+from legos_py.solver.compiled import POSITIVE, Code
 from legos_py.solver.domain import Object
 from legos_py.solver.grounding import Ground, Grounder
+from legos_py.solver.limits import compare_sums, limit_at_last_rows, limits_in_play
 from legos_py.solver.maxres import MaxRes
 from legos_py.solver.problem import Node, Problem, Relation
 from legos_py.solver.refinement import Refinement
@@ -26,7 +27,7 @@ from legos_py.solver.world import World
 # How often an object that only ever equals a member of D joins it all the same. Otherwise it could be
 # equal to ever newer members, and never get instances of its own.
 _FAIRNESS_PERIOD = 4
-_ROUNDS_BEFORE_LIMITS = 8
+_ROUNDS_BEFORE_LIMITS = 4
 # Weights of our own work against the SMT solver's steps, so that a budget covers both.
 _STEPS_PER_INSTANCE = 30
 
@@ -101,13 +102,15 @@ class Search:
         state = (len(grounder.domain.members), len(self._roots), grounder.instantiations)
         self._expand_domain(candidate)
         if broken:
-            self._refine(candidate, Refinement(grounder, candidate, world, self._code), broken)
+            self._refine(candidate, world, broken)
             if state == (len(grounder.domain.members), len(self._roots), grounder.instantiations):
                 raise InternalError("a candidate trace is wrong, but nothing refines the approximation")
         self.steps += world.work
         return None if broken else Solution(world.tables, {name: model[name] for name in problem.constants})
 
-    def _refine(self, candidate: Candidate, refinement: Refinement, broken: list[Node]) -> None:
+    def _refine(self, candidate: Candidate, world: World, broken: list[Node]) -> None:
+        grounder, code = self.grounder, self._code
+        refinement = Refinement(grounder, candidate, world, code)
         for universal in candidate.universals:
             refinement.refute(universal)
         for total in candidate.sums:
@@ -117,23 +120,13 @@ class Search:
             refinement.descend(root, root.witness, False)
         for root in self._roots.values():
             refinement.anticipate(root)
+        if self.rounds >= _ROUNDS_BEFORE_LIMITS:
+            compare_sums(grounder, candidate, world, code)
         if self.rounds == _ROUNDS_BEFORE_LIMITS:
-            self._apply_limits_on_sums(refinement)
-
-    def _apply_limits_on_sums(self, refinement: Refinement) -> None:
-        """No candidate breaks "at most 500" until it has 501 objects, so do not wait for one that does."""
-        in_use = {total.node for total in self.grounder.sums}
-
-        def uses_one(node: Node) -> bool:
-            return any(call.node in in_use for call in node.calls)
-
-        for node in self.problem.requirements.values() if in_use else ():
-            if uses_one(node) or any(uses_one(call.node) for call in node.calls):
-                root = self._assume(node)
-                assert root.witness is not None
-                for ground in root.witness.calls:
-                    if ground.node.kind == "exists" and ground.signs & NEGATIVE and uses_one(ground.node):
-                        refinement.instantiate_everywhere(ground)
+            limits = limits_in_play(grounder, self.problem.requirements.values(), self._assume)
+            limit_at_last_rows(grounder, limits, code)
+            for limit in limits:
+                refinement.instantiate_everywhere(limit)
 
     def _expand_domain(self, candidate: Candidate) -> None:
         newcomers: list[Object] = candidate.newcomers

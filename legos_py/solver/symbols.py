@@ -61,22 +61,24 @@ class Symbols:
             high = None
         return text.within(term, low, high)
 
-    def one_of(self, row: Sequence[str], others: Sequence[tuple[str, Sequence[str]]]) -> str:
+    def one_of(
+        self, relation: Relation, row: Sequence[str], others: Sequence[tuple[str, Sequence[str]]]
+    ) -> str:
         """That the row equals one of the others, each of which comes with a condition."""
-        options = ((condition, self._equalities(row, other)) for condition, other in others)
+        options = ((condition, self._equalities(relation, row, other)) for condition, other in others)
         return text.any_of(
             [text.all_of([condition, *equal]) for condition, equal in options if equal is not None]
         )
 
-    def _equalities(self, left: Sequence[str], right: Sequence[str]) -> list[str] | None:
+    def _equalities(self, relation: Relation, left: Sequence[str], right: Sequence[str]) -> list[str] | None:
         """What it takes for two rows to be equal; None if they cannot be."""
         conditions = []
-        for a, b in zip(left, right, strict=True):
+        for a, b, column in zip(left, right, relation.columns, strict=True):
             if a != b:
                 (base, amount), (other, other_amount) = self.shapes.get(a, (a, 0)), self.shapes.get(b, (b, 0))
                 if base == other and amount != other_amount:
                     return None
-                conditions.append(f"(= {a} {b})")
+                conditions.append(f"(= {a} {b})" if column.sort == "Bool" else text.same_number(a, b))
         return conditions
 
 

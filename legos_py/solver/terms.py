@@ -137,6 +137,8 @@ class NodeTable:
     def aggregate(
         self, op: str, relation: Relation, row: Sequence[Term], body: Term, term: Term, sort: str
     ) -> Term:
+        if body == FALSE:
+            return number(0 if sort == "Int" else Fraction(0))
         if op == "max":
             return ("neg", self.aggregate("min", relation, row, body, arithmetic("neg", [term]), sort))
         return self._close(op, sort, relation, row, body, term)

@@ -97,6 +97,11 @@ SIDE_CONDITIONS = {
         [["row", "k", "A", FIVE], ["shared", "q0", "k", "goal"], ["shared", "q1", "k", "goal"]],
         "not a key",
     ),
+    "another excess": (
+        "count(a in A) = 2 & count(a in A if a.x = 5) = 1 & not exists a in A. a.x = 7",
+        [["excess", "q0", "q1", "q2"]],
+        "says something else",
+    ),
     "minimum without parts": ("min(a.x for a in A) = 3", [["minimum", "q0", None, None, None]], "missing"),
     "minimum with other parts": (
         "min(a.x for a in A) = 3",
