@@ -84,10 +84,8 @@ class Situations:
             sets = list(self._larger(sets, backend))
             if situation := self._among(sets, allowance, backend):
                 return situation
-        if (
-            causes is None
-            and len(sets := list(islice(self._larger(sets, backend), _EXTRA_SETS + 1))) <= _EXTRA_SETS
-        ):
+        sets = [] if causes else list(islice(self._larger(sets, backend), _EXTRA_SETS + 1))
+        if 0 < len(sets) <= _EXTRA_SETS:
             try:
                 return self._among(sets, _EXTRA, backend) or NoneFound(3)
             except Undecided:

@@ -54,6 +54,16 @@ import legos_py as legos
         ("R when A then not B; S when C then B within {n} seconds", "", "R S"),
         ("R when A then B; S when C then B; T when B then D; U when X then not D", "", "R T U"),
         ("R when A then not B", "when C then {p} until B", "R relation-1"),
+        (
+            "R when A then not B within [1 sec, 5 sec]; S when C then B within 9 sec",
+            "forbid B {p}",
+            "R S relation-1",
+        ),
+        (
+            "R when A then not B within [1 sec, 3 sec]; S when C then not D within 9 sec otherwise B",
+            "",
+            "R S",
+        ),
         ("R when A then B", "forbid B {p}", "R relation-1"),
         ("R when A then B", "happenBefore C B", "R relation-1"),
         (
@@ -90,6 +100,14 @@ def test_a_situation_is_found(rules, relation, core):
 def test_none_exists(rules):
     result = parse(rules).check("situational.R")
     assert (result.answer, result.finding, result.bound) == ("unsat", False, None)
+
+
+def test_two_bans_can_share_what_is_left_of_a_window():
+    rules = parse(
+        "R when A then not B within [3 sec, 3 sec]; S when C then B within 20 sec; "
+        "T when D then not B within 2 sec"
+    )
+    assert rules.check("situational.R", causes=3).core == ("R", "S", "T")
 
 
 def test_none_found_states_its_bound():
