@@ -140,6 +140,13 @@ class _Planner:
                 pass
             case Need(event, 0, 0):
                 self._occur(plan, event, task, tasks)
+            case Need(event, low) if is_forced and (doom := self._rules.doom(event)):
+                truths = {guard: self._present.truth(guard) for guard in doom}
+                if not all(truths.values()):
+                    unknown = () if False in truths.values() else [g for g in doom if truths[g] is None]
+                    open_.append(task._replace(reasons=reasons.union(unknown)))
+                elif low <= 0:  # only the present is left
+                    tasks.append(task._replace(duty=Need(event, 0, 0)))
             case Need() | Choice():
                 open_.append(task)
             case _Occur(event):
@@ -191,7 +198,7 @@ class _Planner:
         for ban in plan.bans.get(event, ()):
             _keep_apart(task, ban)
         plan.events[event] = (*planned, task)
-        fired = self._rules.fired_by[event]
+        fired = [(owner, duty) for owner, duty in self._rules.fired_by[event] if self._present.counts(owner)]
         if first > 0 and fired:
             if event in path:  # this may go on for ever
                 raise _Clash(reasons)

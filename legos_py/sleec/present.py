@@ -6,21 +6,24 @@ from math import inf
 
 from legos_py.logic.sorts import BOOL
 from legos_py.logic.syntax import Var
-from legos_py.sleec.conditions import Conditions, Guard
-from legos_py.sleec.duties import MET, Ban, Branches, Duty, Lost, duty_of
+from legos_py.sleec.conditions import ALWAYS, Conditions, Guard
+from legos_py.sleec.duties import MET, Ban, Branches, Duty, Lost, Need, duty_of
 from legos_py.sleec.model import Clause
 from legos_py.sleec.reach import Reach
 
 
 class Rules:
-    """The rules as duties, and a guard for each fact that a history decides besides its measures."""
+    """The rules as duties, and a guard for each fact that cases are taken on besides the measures."""
 
     def __init__(self, reach: Reach, conditions: Conditions) -> None:
         self.conditions = conditions
-        self.occurs = {event: conditions.number(Var(f"{event} occurs", BOOL)) for event in reach.triggered}
+        self.facts: set[Guard] = set()
+        self.occurs = {event: self._fact(f"{event} occurs") for event in reach.triggered}
         self.events = {guard: event for event, guard in self.occurs.items()}
         self.bans: dict[Guard, Ban] = {}
         self._obeys: dict[Ban, Guard] = {}
+        self.counts: dict[str, Guard] = {}  # the rule is among those that the conflict uses
+        self._dooms: dict[str, frozenset[Guard]] = {}
         self._duties: dict[int, tuple[Guard, Duty]] = {}
         self.fired_by = {
             event: [
@@ -41,9 +44,36 @@ class Rules:
     def obeys(self, ban: Ban) -> Guard:
         """The other causes' future obeys the ban: so it needs no event there, or else has no such ban."""
         if ban not in self._obeys:
-            self._obeys[ban] = guard = self.conditions.number(Var(str(ban), BOOL))
+            self._obeys[ban] = guard = self._fact(str(ban))
             self.bans[guard] = ban
         return self._obeys[ban]
+
+    def doom(self, event: str) -> frozenset[Guard]:
+        """The rules by which the event, at a later instant, bans itself or its effects; if there are any."""
+        if event not in self._dooms:
+            self._dooms[event] = self._doom(event)
+        return self._dooms[event]
+
+    def _doom(self, event: str) -> frozenset[Guard]:
+        queue, needs, bans = [event], {event: frozenset[Guard]()}, dict[str, frozenset[Guard]]()
+        for cause in queue:
+            for owner, duty in self.fired_by[cause]:
+                match duty:
+                    case Branches(((guard, Need(effect, 0, 0)),)) if guard == ALWAYS and effect not in needs:
+                        needs[effect] = needs[cause] | {self._counts(owner)}
+                        queue.append(effect)
+                    case Branches(((guard, Ban(effect, 0, high)),)) if guard == ALWAYS and 0 <= high < inf:
+                        bans.setdefault(effect, needs[cause] | {self._counts(owner)})
+        return next((needs[effect] | bans[effect] for effect in bans if effect in needs), frozenset())
+
+    def _counts(self, owner: str) -> Guard:
+        self.counts[owner] = self._fact(f"{owner} counts")
+        return self.counts[owner]
+
+    def _fact(self, name: str) -> Guard:
+        guard = self.conditions.number(Var(name, BOOL))
+        self.facts |= {guard, -guard}
+        return guard
 
 
 class Present:
@@ -51,7 +81,7 @@ class Present:
         self._rules, self._known = rules, known
         self._truths: dict[Guard, bool | None] = {sign * g: sign > 0 for g in known for sign in (1, -1)}
         self.events = {rules.events[abs(g)]: g > 0 for g in sorted(known) if abs(g) in rules.events}
-        self.guards = frozenset(g for g in known if abs(g) not in rules.events and abs(g) not in rules.bans)
+        self.guards = known - rules.facts  # those about measures
 
     def truth(self, guard: Guard) -> bool | None:
         if guard not in self._truths:
@@ -61,6 +91,9 @@ class Present:
             else:
                 self._truths[guard] = True if is_possible(-guard, self.guards) is False else None
         return self._truths[guard]
+
+    def counts(self, owner: str) -> bool:
+        return -self._rules.counts.get(owner, 0) not in self._known
 
     def is_absent(self, event: str, low: float, high: float) -> bool:
         """From the other causes' future, throughout this window."""

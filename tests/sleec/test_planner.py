@@ -71,6 +71,12 @@ def test_no_cleared_history_is_a_situation(seed):
         # Later measures are ours to choose, and they can end a circle.
         ("R when A then B within [1 seconds, 9 seconds]; S when B and {p} then A", "bounded-unsat"),
         ("R when A then B within 2 minutes; S when C then not B within 1 minute", "bounded-unsat"),
+        # S asks for what can never happen, with or without R.
+        (
+            "R when A then X within 1 hour; S when C then B within 1 day; T when B then D; "
+            "U when D then not B; V when D then not X",
+            "bounded-unsat",
+        ),
         # Whichever way S is met, it clashes without R.
         (
             "R when A then X within 1 hour; S when C then B else D; T when B then not C; "
