@@ -6,11 +6,13 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import click
 
+from legos_py.logic.grammars import TABLES
 from legos_py.logic.source import InputError, Undecided
 
 _SUPPORT = ("common", "progress")
@@ -63,6 +65,9 @@ def main() -> None:
     sys.set_int_max_str_digits(0)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # A command keeps its parser's tables even where Python is told to write no bytecode.
+    with suppress(OSError):
+        os.makedirs(TABLES, exist_ok=True)
     try:
         legos(prog_name="legos")
     finally:

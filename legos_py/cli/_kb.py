@@ -30,10 +30,6 @@ def ontology_options(command: Command) -> Command:
 def read_ontology(path: str, imports: tuple[str, ...] = ()) -> Ontology:
     from legos_py.owl import load_ontology
 
-    if path.endswith(".omn"):
-        from legos_py.owl.text import parser
-
-        parser("owl_manchester", store=True)
     return load_ontology(path, imports)
 
 

@@ -27,10 +27,9 @@ _HEADINGS = {
 
 def load_rules(file: str) -> RuleSet:
     from legos_py.sleec import RuleSet
-    from legos_py.sleec.parser import sleec_parser
     from legos_py.sleec.reader import read_document
 
-    return RuleSet(read_document(read_source(file), sleec_parser(store=True)))
+    return RuleSet(read_document(read_source(file)))
 
 
 def check_rules(

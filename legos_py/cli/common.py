@@ -35,12 +35,11 @@ OTHER_INPUTS = {
 
 def load_theory(path: str) -> Theory:
     from legos_py.spec.loading import read_theory
-    from legos_py.spec.parser import Parser, legos_parser
 
     if other := OTHER_INPUTS.get(os.path.splitext(path)[1].lower()):
         message = f"a .legos file is needed here, and this is named like {other[0]}; see `legos {other[1]}`"
         raise InputError.at(f"{path}:1:1", message)
-    return read_theory(read_source(path), Parser(legos_parser(store=True)))
+    return read_theory(read_source(path))
 
 
 def json_option(command: Command) -> Command:

@@ -15,9 +15,6 @@ from legos_py.logic.source import InputError
 @click.group("dmn")
 def command() -> None:
     """Evaluate and check DMN decisions."""
-    from legos_py.dmn.expressions import expression_parser
-
-    expression_parser("feel", store=True)
 
 
 @command.command("eval")

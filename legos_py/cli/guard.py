@@ -35,10 +35,7 @@ def _load(
     ontology: str, mapping: str, rules: str | None, imports: tuple[str, ...], timeout: float
 ) -> tuple[Knowledge, RewriteSystem | None]:
     from legos_py.guards import Knowledge, load_rules
-    from legos_py.owl.text import parser
 
-    for grammar in ("mapping", "rewriting"):
-        parser(grammar, store=True)
     system = load_rules(rules) if rules else None
     return Knowledge(read_ontology(ontology, imports), read_source(mapping), system, timeout=timeout), system
 

@@ -127,7 +127,7 @@ def _monitor(
 
         if only:
             raise click.UsageError("--only is for .legos files")
-        policy = load_policy(path, sig, store=True)
+        policy = load_policy(path, sig)
         return Monitor.of_policy(policy, negate=negate, name=stem, end=end, explain=output != "monpoly")
     if sig or negate or output == "monpoly":
         raise click.UsageError("--sig, --negate and --format monpoly are for .mfotl policies")

@@ -55,11 +55,11 @@ def command(
         raise click.UsageError("name a policy with --rule, --violation, --check-rule or --check-violation")
     if log is not None and os.path.lexists(log):
         raise InputError.at(None, f"{log} already exists; --log writes only a new file")
-    assumed = {path: Reading(load_policy(path, sig, store=True), False) for path in rule}
+    assumed = {path: Reading(load_policy(path, sig), False) for path in rule}
     for path in violation:
         name = f"{path} (as a violation)" if path in rule else path
-        assumed[name] = Reading(load_policy(path, sig, store=True), True)
-    claim = (checked, Reading(load_policy(checked, sig, store=True), not check_rule)) if checked else None
+        assumed[name] = Reading(load_policy(path, sig), True)
+    claim = (checked, Reading(load_policy(checked, sig), not check_rule)) if checked else None
     live = LiveProgress()
     with live.showing(checked or "satisfiable"):
         result = ask(assumed, claim, Options(**options), live.update)

@@ -49,15 +49,9 @@ def check(
     as_json: bool,
 ) -> None:
     """Check MODEL against rules, or else for deadlocks, dead activities and stuck gateways."""
-    from legos_py.dmn.expressions import expression_parser
     from legos_py.process import load
     from legos_py.process.checker import interrupted
-    from legos_py.process.rule_syntax import rules_parser
 
-    for language in ("feel", "juel"):
-        expression_parser(language, store=True)
-    if rules is not None:
-        rules_parser(store=True)
     process = load(model, dmn)
     loaded = None if rules is None else process.load_rules(rules)
     questions, said = process.questions(loaded, only, soundness), set[str]()

@@ -111,13 +111,11 @@ class _Trees(Transformer[Token, Any]):
         return Node("entry", (_unquoted(key) if type(key) is Token else key, value), value.depth)
 
 
-def expression_parser(language: str, *, store: bool = False) -> Lark:
+@cache
+def _parser(language: str) -> Lark:
     allow_nesting()
     starts = ["single", "tests"] if language == "feel" else ["single"]
-    return load_grammar(language, store=store, start=starts, lexer="basic", transformer=_Trees())
-
-
-_parser = cache(expression_parser)
+    return load_grammar(language, start=starts, lexer="basic", transformer=_Trees())
 
 
 def _parse(language: str, start: str, text: str) -> Node | None:

@@ -13,11 +13,11 @@ from legos_py.monpoly.signature import read_signature, signature_beside
 Path = str | PathLike[str]
 
 
-def load_policy(path: Path, signature: Path | None = None, *, store: bool = False) -> Policy:
+def load_policy(path: Path, signature: Path | None = None) -> Policy:
     """Without `signature`, the `.sig` file beside the policy is used."""
     source = read_source(path)
     events = read_signature(read_source(signature or signature_beside(fspath(path))))
-    return read_policy(source, events, store=store)
+    return read_policy(source, events)
 
 
 def show_tuple(values: Iterable[object]) -> str:

@@ -53,13 +53,11 @@ class Policy(NamedTuple):
     has_units: bool = False  # it writes durations such as 30d
 
 
-def read_policy(
-    source: Source, events: Mapping[str, EventType], taken: Iterable[str] = (), *, store: bool = False
-) -> Policy:
-    """No variable gets one of the `taken` names. `store` is as for `load_grammar`."""
+def read_policy(source: Source, events: Mapping[str, EventType], taken: Iterable[str] = ()) -> Policy:
+    """No variable gets one of the `taken` names."""
     allow_nesting()
     reader = _Reader(source, events, set(taken))
-    tree = parse(source, events, store)
+    tree = parse(source, events)
     scope = {name: reader.fresh(name) for name in reader.free(tree)}
     formula = reader.finished(reader.formula(tree, scope, {}))
     return Policy(

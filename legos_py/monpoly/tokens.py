@@ -84,8 +84,8 @@ _AFTER_A_TERM = re.compile(r"[=<>,.;+*/-]|(MOD|SUBSTRING|MATCHES)\b")
 
 
 @cache
-def _parser(store: bool) -> tuple[Lark, dict[str, str]]:
-    lark = load_grammar("monpoly", store=store, lexer="basic", propagate_positions=True)
+def _parser() -> tuple[Lark, dict[str, str]]:
+    lark = load_grammar("monpoly", lexer="basic", propagate_positions=True)
     return lark, {terminal.pattern.value: terminal.name for terminal in lark.terminals}
 
 
@@ -138,8 +138,8 @@ def _tokens(source: Source, predicates: Container[str], punctuation: Mapping[str
         at, previous = after, kind
 
 
-def parse(source: Source, predicates: Container[str], store: bool) -> Tree[Token]:
-    lark, punctuation = _parser(store)
+def parse(source: Source, predicates: Container[str]) -> Tree[Token]:
+    lark, punctuation = _parser()
     parser = lark.parse_interactive("")
     token = None
     try:

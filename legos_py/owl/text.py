@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import cache
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
@@ -12,19 +13,16 @@ from legos_py.logic.limits import MAX_NESTING
 from legos_py.logic.source import InputError, Source, Span
 
 _STARTS = {"rewriting": ["start", "steps"]}
-_PARSERS: dict[str, Lark] = {}
 
 
-def parser(grammar: str, *, store: bool = False) -> Lark:
-    if grammar not in _PARSERS:
-        start = _STARTS.get(grammar, "start")
-        _PARSERS[grammar] = load_grammar(grammar, store=store, start=start, maybe_placeholders=False)
-    return _PARSERS[grammar]
+@cache
+def _parser(grammar: str) -> Lark:
+    return load_grammar(grammar, start=_STARTS.get(grammar, "start"), maybe_placeholders=False)
 
 
 def parse(grammar: str, source: Source, start_rule: str = "start") -> Any:
     try:
-        tree = parser(grammar).parse(source.text, start_rule)
+        tree = _parser(grammar).parse(source.text, start_rule)
     except UnexpectedInput as error:
         start = error.pos_in_stream or 0
         found = str(error.token) if isinstance(error, UnexpectedToken) else source.text[start]

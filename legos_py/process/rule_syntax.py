@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from functools import cache
-from itertools import groupby
-from operator import itemgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from lark import Lark, Token
-
-from legos_py.logic.grammars import load_grammar
 from legos_py.logic.limits import allow_nesting
-from legos_py.logic.source import Diagnostic, InputError, Source
+from legos_py.logic.source import Diagnostic, Source
 from legos_py.logic.syntax import Expr, Op, Temporal, Var
-from legos_py.spec.declarations import MAX_ERRORS, SortName
+from legos_py.spec.declarations import SortName
+from legos_py.spec.machine import Token
 from legos_py.spec.parser import Parser
 from legos_py.spec.reader import Reader
+from legos_py.spec.tables import load_tables
 
 
 class Input(NamedTuple):
@@ -27,13 +23,6 @@ class Input(NamedTuple):
 class Writes(NamedTuple):
     activity: Expr
     variables: tuple[Expr, ...]
-
-
-def rules_parser(*, store: bool = False) -> Lark:
-    folders = [str(parent / "grammar") for parent in Path(__file__).parents[1:3]]
-    return load_grammar(
-        "process_rules", store=store, lexer="basic", start=["start", "stray"], import_paths=folders
-    )
 
 
 def parse_rules(source: Source, errors: list[Diagnostic]) -> list[Any]:
@@ -66,19 +55,6 @@ class _Reader(Reader):
         return super()._branch(tree)
 
 
-class _Parser(Parser):
-    def parse(self, source: Source, errors: list[Diagnostic]) -> list[Any]:
-        reader, declarations = _Reader(source), []
-        for _, group in groupby(self._tokens(source), itemgetter(0)):
-            try:
-                declarations += reader.declarations(self._tree(map(itemgetter(1), group), [], source))
-            except InputError as error:
-                errors += error.diagnostics
-                if len(errors) >= MAX_ERRORS:
-                    break
-        return declarations
-
-
 @cache
-def _parser() -> _Parser:
-    return _Parser(rules_parser())
+def _parser() -> Parser:
+    return Parser(load_tables("process_rules", "legos"), _Reader)

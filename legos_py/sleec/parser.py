@@ -28,13 +28,12 @@ _OPERATORS = frozenset({"COMPARE", "IS", "PLUS", "MINUS", "STAR"})
 
 
 @cache
-def sleec_parser(*, store: bool = False) -> Lark:
-    return load_grammar(
-        "sleec", store=store, lexer="basic", start=["start", "stray"], propagate_positions=True
-    )
+def _parser() -> Lark:
+    return load_grammar("sleec", lexer="basic", start=["start", "stray"], propagate_positions=True)
 
 
-def parse_tree(source: Source, lark: Lark) -> Tree[Token]:
+def parse_tree(source: Source) -> Tree[Token]:
+    lark = _parser()
     spelling = {t.name: t.pattern.value for t in lark.terminals if t.pattern.type == "str"}
     parser = lark.parse_interactive(start="start")
     tokens: list[Token] = []

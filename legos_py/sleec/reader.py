@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from lark import Lark, Token, Tree
+from lark import Token, Tree
 
 from legos_py.logic.folding import both, either, negation
 from legos_py.logic.limits import MAX_NESTING, allow_nesting
@@ -30,15 +30,15 @@ from legos_py.sleec.model import (
     Trigger,
     Wish,
 )
-from legos_py.sleec.parser import parse_tree, sleec_parser, span_of
+from legos_py.sleec.parser import parse_tree, span_of
 
 _Part = TypeVar("_Part")
 
 
-def read_document(source: Source, lark: Lark | None = None) -> Document:
+def read_document(source: Source) -> Document:
     """Raises `InputError` with the first syntax error, or else with each mistake in names and types."""
     allow_nesting()
-    return _Reader(source).document(parse_tree(source, lark or sleec_parser()))
+    return _Reader(source).document(parse_tree(source))
 
 
 def _event_name(name: str) -> str:

@@ -8,14 +8,14 @@ from legos_py.logic.limits import MAX_FILE_BYTES, MAX_INCLUDES, allow_nesting
 from legos_py.logic.source import Diagnostic, InputError, Source, Span, read_source
 from legos_py.logic.theory import Theory
 from legos_py.spec.declarations import Declaration, Include
-from legos_py.spec.parser import Parser, default_parser
+from legos_py.spec.parser import default_parser
 from legos_py.spec.resolver import resolve
 
 
-def read_theory(source: Source, parser: Parser | None = None) -> Theory:
+def read_theory(source: Source) -> Theory:
     """A file that is included twice, or in a circle, is read once."""
     allow_nesting()
-    parser = parser or default_parser()
+    parser = default_parser()
     errors: list[Diagnostic] = []
     declarations: list[Declaration] = []
     seen = {os.path.realpath(source.name)}

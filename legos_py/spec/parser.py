@@ -1,20 +1,21 @@
-"""Text to Lark trees, one declaration at a time so that every syntax error is found."""
+"""Text to declarations, one at a time so that every syntax error is found."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby, islice
 from operator import itemgetter
+from typing import Any
 from unicodedata import normalize
 
-from lark import Lark, Token, Tree, UnexpectedToken
-
-from legos_py.logic.grammars import load_grammar
 from legos_py.logic.limits import MAX_NESTING
 from legos_py.logic.source import Diagnostic, InputError, Source, Span, suggestion
 from legos_py.spec.declarations import MAX_ERRORS, Broken, Declaration
+from legos_py.spec.machine import END, Machine, Token, Tree
 from legos_py.spec.reader import TOO_DEEP, Reader
+from legos_py.spec.tables import Tables, load_tables
 
 # No level of nesting takes this many entries, so deep input is refused before its tree is built.
 _MAX_STACK = 10 * MAX_NESTING
@@ -34,7 +35,7 @@ _OPENERS = frozenset(
         "TIME",
     }
 )
-_DESCRIPTIONS = {"NAME": "a name", "STRING": "a quoted text", "$END": "the next declaration"}
+_DESCRIPTIONS = {"NAME": "a name", "STRING": "a quoted text", END: "the next declaration"}
 _OPERATORS = {
     "AND",
     "OR",
@@ -55,19 +56,18 @@ _RESPELLINGS |= {"≤": "<=", "≥": ">=", "≠": "!=", "∀": "forall", "∃": 
 _RESPELLINGS |= dict.fromkeys("'“”‘’", '"')  # noqa: RUF001
 
 
-def legos_parser(*, store: bool = False) -> Lark:
-    return load_grammar("legos", store=store, lexer="basic", start=["start", "stray"])
-
-
 class Parser:
-    def __init__(self, lark: Lark) -> None:
-        self._lark = lark
-        self._spelling = {t.name: t.pattern.value for t in lark.terminals if t.pattern.type == "str"}
+    def __init__(self, tables: Tables, reader: type[Reader] = Reader) -> None:
+        self._tables, self._reader = tables, reader
+        self._pattern = re.compile(tables.pattern)
+        self._spelling = tables.spelling
         self.keywords = frozenset(name for name, text in self._spelling.items() if text.isalpha())
+        # A keyword's name is its upper case, which may be written too.
+        self._kinds = {word: name for name in self.keywords for word in (name, self._spelling[name])}
 
     def parse(self, source: Source, errors: list[Diagnostic]) -> list[Declaration]:
         """The declarations of `source`. Syntax errors are added to `errors`."""
-        reader = Reader(source)
+        reader = self._reader(source)
         declarations: list[Declaration] = []
         for _, group in groupby(self._tokens(source), itemgetter(0)):
             tokens: list[Token] = []
@@ -85,48 +85,51 @@ class Parser:
     def _tokens(self, source: Source) -> Iterator[tuple[int, Token]]:
         """Each with the number of its part. A part starts where a declaration's keyword starts a line."""
         part, before, token = 0, None, None
-        for after in self._lark.lex(source.text):
-            if after.type == "NAME":
-                if after.value in self.keywords:
-                    after.type = after.value
-                elif not after.isascii():
-                    # An accent may be saved as part of its letter or after it.
-                    after = after.update(value=normalize("NFC", after))
+        ignored, kinds = self._tables.ignored, self._kinds
+        for match in self._pattern.finditer(source.text):
+            kind: Any = match.lastgroup
+            if kind in ignored:
+                continue
+            text = match[0]
+            if kind == "NAME":
+                # An accent may be saved as part of its letter or after it.
+                kind, text = kinds.get(text, kind), text if text.isascii() else normalize("NFC", text)
+            after = Token(text)
+            after.type = kind
+            after.start, after.end = match.span()
             if token is not None:
-                if token.type in _OPENERS and before is not None and _opens(before, token, after):
+                if token.type in _OPENERS and before is not None and _opens(source, before, token, after):
                     part += 1
                 yield part, token
             before, token = token, after
         if token is not None:
             yield part, token
 
-    def _tree(self, stream: Iterator[Token], tokens: list[Token], source: Source) -> Tree[Token]:
+    def _tree(self, stream: Iterator[Token], tokens: list[Token], source: Source) -> Tree:
         """What is taken from `stream` is added to `tokens`."""
-        parser = self._lark.parse_interactive(start="start")
-        stack, feed = parser.parser_state.state_stack, parser.parser_state.feed_token
-        try:
-            for token in stream:
-                tokens.append(token)
-                feed(token)
-                if len(stack) > _MAX_STACK:
-                    raise InputError.at(Span(source, token.start_pos or 0, token.end_pos or 0), TOO_DEEP)
-        except UnexpectedToken:
-            index = len(tokens) - 1
-            tokens += islice(stream, 1)
-            raise self._explain(tokens, index, source) from None
-        try:
-            tree: Tree[Token] = parser.feed_eof(tokens[-1])  # type: ignore[no-untyped-call]
-        except UnexpectedToken:
-            raise self._explain(tokens, len(tokens), source) from None
+        machine = Machine(self._tables)
+        for token in stream:
+            tokens.append(token)
+            if not machine.feed(token.type, token):
+                index = len(tokens) - 1
+                tokens += islice(stream, 1)
+                raise self._explain(tokens, index, source)
+            if len(machine.states) > _MAX_STACK:
+                raise InputError.at(Span(source, token.start, token.end), TOO_DEEP)
+        if not machine.feed(END):
+            raise self._explain(tokens, len(tokens), source)
+        tree: Tree = machine.values[-1]
         return tree
 
     def _explain(self, tokens: list[Token], index: int, source: Source) -> InputError:
         """Why `tokens[index]` cannot stand where it does."""
 
         def error(token: Token, message: str) -> InputError:
-            return InputError.at(Span(source, token.start_pos or 0, token.end_pos or 0), message)
+            return InputError.at(Span(source, token.start, token.end), message)
 
-        expected = self._expected(tokens[:index])
+        machine = self._after(token.type for token in tokens[:index])
+        assert machine is not None
+        expected = machine.expected()
         token = tokens[min(index, len(tokens) - 1)]
         # A keyword that may start a formula is only found out one token later.
         for at in range(min(index, len(tokens) - 1), max(index - 2, -1), -1):
@@ -136,13 +139,13 @@ class Parser:
         if index == len(tokens):
             return error(token, f"the declaration ends too early; expected {self._describe(expected)}")
         if token.type == "STRAY" and token in _RESPELLINGS:
-            return error(token, f"unexpected character {token.value!r}; write {_RESPELLINGS[token]}")
+            return error(token, f"unexpected character {str(token)!r}; write {_RESPELLINGS[token]}")
         if token.type == "STRAY":
             return error(
                 token,
                 "this quote is not closed on its line"
                 if token[0] == '"'
-                else f"unexpected character {token.value!r}",
+                else f"unexpected character {str(token)!r}",
             )
         hint = ""
         words = [self._spelling[name] for name in sorted(self.keywords)]
@@ -151,22 +154,14 @@ class Parser:
                 hint = suggestion(word, words)
         return error(token, f"unexpected '{token}'; expected {self._describe(expected)}{hint}")
 
-    def _expected(self, tokens: list[Token]) -> set[str]:
-        parser = self._lark.parse_interactive(start="start")
-        for token in tokens:
-            parser.feed_token(token)
-        # Callbacks are left out, as a copy of a deeply nested tree would overflow the stack.
-        parser.parser_state.value_stack[:] = [None] * len(parser.parser_state.value_stack)
-        return set(parser.accepts())  # type: ignore[no-untyped-call]
+    def _after(self, kinds: Iterable[str]) -> Machine | None:
+        machine = Machine(self._tables)
+        return machine if all(map(machine.feed, kinds)) else None
 
     def _fits_as_name(self, tokens: list[Token], at: int) -> bool:
-        parser = self._lark.parse_interactive(start="start")
-        try:
-            for token in (*tokens[:at], Token("NAME", "name"), *tokens[at + 1 : at + 2]):
-                parser.feed_token(token)
-        except UnexpectedToken:
-            return False
-        return True
+        kinds = [token.type for token in tokens[: at + 2]]
+        kinds[at] = "NAME"
+        return self._after(kinds) is not None
 
     def _describe(self, expected: set[str]) -> str:
         parts = []
@@ -177,7 +172,7 @@ class Parser:
             expected = expected - _OPERATORS - {"LPAR", "DOT"}
         if "REQUIREMENT" in expected:
             parts.append("a declaration such as 'event' or 'requirement'")
-            expected = expected - _OPENERS - {"$END"}
+            expected = expected - _OPENERS - {END}
         parts += [
             _DESCRIPTIONS.get(name) or f"'{self._spelling.get(name, name)}'" for name in sorted(expected)
         ]
@@ -186,12 +181,12 @@ class Parser:
 
 @cache
 def default_parser() -> Parser:
-    return Parser(legos_parser())
+    return Parser(load_tables("legos"))
 
 
-def _opens(before: Token, keyword: Token, after: Token) -> bool:
+def _opens(source: Source, before: Token, keyword: Token, after: Token) -> bool:
     return (
-        before.line != keyword.line
+        source.text.find("\n", before.end, keyword.start) >= 0
         and after.type in ("NAME", "STRING", "EVENT")
         and before.type not in ("AUXILIARY", "DOT", "IN")
     )

@@ -1,4 +1,4 @@
-"""Lark trees to declarations, with the rules about parentheses that the grammar leaves open."""
+"""Parse trees to declarations, with the rules about parentheses that the grammar leaves open."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import json
 import re
 from fractions import Fraction
 from typing import Any, cast
-
-from lark import Token, Tree
 
 from legos_py.logic.limits import MAX_DIGITS, MAX_NESTING
 from legos_py.logic.printer import UNITS
@@ -41,6 +39,7 @@ from legos_py.spec.declarations import (
     SortName,
     StatementDeclaration,
 )
+from legos_py.spec.machine import Token, Tree
 
 TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING} levels"
 _BINARY = {"equivalence": "<->", "implication": "->", "disjunction": "or", "conjunction": "and"}
@@ -54,7 +53,7 @@ class Reader:
         self._depth = 0
         self._has_units = False
 
-    def declarations(self, tree: Tree[Token]) -> list[Declaration]:
+    def declarations(self, tree: Tree) -> list[Declaration]:
         self._depth = 0
         found = [self._declaration(child) for child in tree.children]
         return [*found, Flag("units")] if self._has_units else found
@@ -269,4 +268,4 @@ class Reader:
             first = first.children[0]
         while type(last) is Tree:
             last = last.children[-1]
-        return Span(self._source, first.start_pos, last.end_pos)
+        return Span(self._source, first.start, last.end)

@@ -18,14 +18,13 @@ from legos_py.analysis.parallel import check_many, lanes
 from legos_py.analysis.parallel.board import Board, Died, Job
 from legos_py.logic.source import Source
 from legos_py.spec.loading import read_theory
-from legos_py.spec.parser import Parser, legos_parser
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 RULES = "event A(x: int) event B(x: int) requirement r: always forall x. A(x) -> once[1, 5] B(x)\n"
 
 
 def theory_of(text):
-    return read_theory(Source("test", RULES + text), Parser(legos_parser()))
+    return read_theory(Source("test", RULES + text))
 
 
 def ask(folder, *names, **settings):
