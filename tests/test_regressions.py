@@ -105,3 +105,9 @@ def test_the_evaluator_takes_no_irrational_root():
     theory = legos.parse("scenario q: forall x: real. x >= 0 -> exists y: real. y * y = x").theory
     with open_backend() as backend, pytest.raises(Undecided, match="irrational"):
         Evaluator((TimePoint(0),), theory.events, backend).holds(theory.questions[0].formula)
+
+
+@pytest.mark.parametrize("number", [float("nan"), float("inf")])
+def test_a_number_that_is_not_finite_is_bad_input(number):
+    with pytest.raises(legos.InputError, match="cannot be part of a formula"):
+        legos.formulas.now + number

@@ -10,7 +10,6 @@ import click
 from legos_py.analysis import Analyzer, Options, Result, Status
 from legos_py.cli.common import print_result
 from legos_py.cli.progress import LiveProgress
-from legos_py.logic.source import read_source
 from legos_py.logic.theory import Statement
 
 if TYPE_CHECKING:
@@ -26,10 +25,9 @@ _HEADINGS = {
 
 
 def load_rules(file: str) -> RuleSet:
-    from legos_py.sleec import RuleSet
-    from legos_py.sleec.reader import read_document
+    from legos_py.sleec import load
 
-    return RuleSet(read_document(read_source(file)))
+    return load(file)
 
 
 def check_rules(

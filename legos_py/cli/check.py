@@ -134,7 +134,6 @@ def _answers(
                 del waiting[0]
                 yield result
     except KeyboardInterrupt:
-        for kind, name, _, prose, _ in waiting:
-            vacuous = None if kind == "property" else False
-            interrupted = Result(name, kind, "unknown", theory, prose, vacuous=vacuous, reason="interrupted")
-            yield found if found is not None and found.name == name else interrupted
+        for question in waiting:
+            interrupted = Result.unknown(question, theory, options.bound, "interrupted")
+            yield found if found is not None and found.name == question.name else interrupted

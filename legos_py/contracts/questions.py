@@ -199,13 +199,12 @@ def check(contracts: Sequence[Agreement], run: Run) -> Iterator[Answer]:
     started = time.monotonic()
     effects = reduce(merged, (contract.effects for contract in contracts))
     trace, theory = trace_of(run, effects, any(c.is_timed for c in contracts)), theory_of(effects)
-    with Analyzer(theory, Options(timeout=None)).backend() as backend:
-        evaluator = Evaluator(trace or (TimePoint(0),), theory.events, backend)
-        for contract in contracts:
-            broken = tuple(_broken(contract, trace, evaluator, theory))
-            verdict, seconds = "sat" if broken else "unsat", time.monotonic() - started
-            yield Answer(contract.name, "property", verdict, theory, broken=broken, seconds=seconds)
-            started = time.monotonic()
+    evaluator = Evaluator(trace or (TimePoint(0),), theory.events)
+    for contract in contracts:
+        broken = tuple(_broken(contract, trace, evaluator, theory))
+        verdict, seconds = "sat" if broken else "unsat", time.monotonic() - started
+        yield Answer(contract.name, "property", verdict, theory, broken=broken, seconds=seconds)
+        started = time.monotonic()
 
 
 def broken_clauses(contract: Agreement, run: Trace) -> tuple[str, ...]:

@@ -132,7 +132,7 @@ def tree(value: Any) -> Expr:
         return value._tree
     if isinstance(value, timedelta):
         return constant(_seconds(value))
-    if isinstance(value, float | Decimal):
+    if isinstance(value, float | Decimal) and Decimal(value).is_finite():
         return constant(Fraction(str(value)))
     if type(value) in (bool, int, str, Fraction):
         return constant(value)
