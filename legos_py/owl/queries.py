@@ -48,11 +48,15 @@ def run_query(reasoner: Reasoner, ontology: Ontology, source: Source) -> Answers
     wants_hierarchy = RDFS + "subClassOf" in map(str, _parts(query.algebra))
     for triple in _triples(reasoner, ontology, _vocabulary(query.algebra), wants_hierarchy):
         graph.add(tuple(map(_to_rdflib, triple)))
-    result: Any = graph.query(query)
+    try:
+        result: Any = graph.query(query)
+        rows = [] if result.type == "ASK" else [tuple(map(_from_rdflib, row)) for row in result]
+    except Exception as error:  # rdflib raises plain exceptions
+        message = f"rdflib cannot evaluate this query: {str(error)[:80]}"
+        raise InputError.at(f"{source.name}:1:1", message) from None
     if result.type == "ASK":
         return Answers(("ask",), ((bool(result.askAnswer),),))
     columns = tuple(map(str, result.vars)) if result.type == "SELECT" else ("subject", "predicate", "object")
-    rows = [tuple(map(_from_rdflib, row)) for row in result]
     is_ordered = any(getattr(part, "name", None) == "OrderBy" for part in _parts(query.algebra))
     return Answers(columns, tuple(rows if is_ordered else sorted(rows, key=_natural_order)))
 
@@ -98,10 +102,10 @@ def _parts(node: Any) -> Iterator[Any]:
     if isinstance(node, dict | list | tuple | set):
         for child in node.values() if isinstance(node, dict) else node:
             yield from _parts(child)
-    elif not isinstance(node, str):  # a property path
-        for name in ("path", "arg", "args"):
-            if name in getattr(node, "__dict__", ()):
-                yield from _parts(getattr(node, name))
+    # The parts of a property path are attributes, and so is the translated pattern of an EXISTS.
+    for name in ("path", "arg", "args", "graph"):
+        if name in getattr(node, "__dict__", ()):
+            yield from _parts(getattr(node, name))
 
 
 def _vocabulary(algebra: Any) -> set[str] | None:

@@ -162,6 +162,8 @@ CASES = """ClassAssertion(ObjectUnionOf(:A :B) :a) SubClassOf(:A :C) SubClassOf(
         ("SELECT ?x WHERE { { ?x a A } UNION { ?x a B } }", ["x"]),
         ("ASK { :b owl:sameAs :a }", ["ask", "true"]),
         ("SELECT ?c WHERE { ?c rdfs:subClassOf :D }", ["c", "A", "B", "C", "D"]),
+        ("ASK { FILTER EXISTS { FILTER EXISTS { :a a :C } } }", ["ask", "true"]),
+        ("ASK { FILTER NOT EXISTS { FILTER NOT EXISTS { :A rdfs:subClassOf :D } } }", ["ask", "true"]),
     ],
 )
 def test_queries_return_what_holds_in_every_model(query, lines):
@@ -170,12 +172,23 @@ def test_queries_return_what_holds_in_every_model(query, lines):
 
 
 @pytest.mark.parametrize(
-    "query", ["SELECT * FROM <u:g> WHERE {?a ?b ?c}", "SELECT * WHERE { SERVICE <u:s> {?a ?b ?c} }"]
+    "query",
+    [
+        "SELECT * FROM <u:g> WHERE {?a ?b ?c}",
+        "SELECT * WHERE { SERVICE <u:s> {?a ?b ?c} }",
+        "ASK { FILTER EXISTS { FILTER EXISTS { GRAPH ?g {?a ?b ?c} } } }",
+    ],
 )
 def test_queries_read_nothing_else(query):
     ontology = functional(CASES)
     with pytest.raises(InputError, match="refused"):
         run_query(Reasoner(ontology), ontology, Source("q", query))
+
+
+def test_a_query_that_rdflib_cannot_evaluate_is_an_input_error():
+    ontology = functional(CASES)
+    with pytest.raises(InputError, match="cannot evaluate"):
+        run_query(Reasoner(ontology), ontology, Source("q", 'ASK { ?x a :C FILTER regex("a", "(") }'))
 
 
 def test_entailment_is_never_guessed():
