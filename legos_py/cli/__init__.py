@@ -15,13 +15,11 @@ import click
 from legos_py.logic.grammars import TABLES
 from legos_py.logic.source import InputError, Undecided
 
-_SUPPORT = ("common", "progress")
-
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         modules = (name.removesuffix(".py") for name in os.listdir(__path__[0]) if name.endswith(".py"))
-        return sorted(name for name in modules if not name.startswith("_") and name not in _SUPPORT)
+        return sorted(name for name in modules if not name.startswith("_") and name != "common")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         is_known = cmd_name in self.list_commands(ctx)
@@ -53,8 +51,8 @@ class _Commands(click.Group):
 def legos() -> None:
     """Check requirements against the law before the system exists.
 
-    Exit status: 0 all is as it should be; 1 something is violated, vacuous or impossible;
-    2 bad input; 3 something is undecided.
+    Exit status: 0 no finding; 1 something is violated, vacuous or impossible; 2 bad input;
+    3 something is undecided or pending.
     """
 
 

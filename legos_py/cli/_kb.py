@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from legos_py.cli.common import Command, json_option, print_json, timeout_option
+from legos_py.cli.common import Command, expecting, json_option, print_json, timeout_option
 from legos_py.logic.source import Source, Undecided, read_source
 
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 def ontology_options(command: Command) -> Command:
     options = [
         click.argument("ontology"),
-        click.option("--import", "imports", multiple=True, metavar="FILE", help="A further ontology file."),
+        click.option(
+            "--import", "imports", multiple=True, metavar="FILE", help="A further ontology; may be repeated."
+        ),
         timeout_option(),
         json_option,
     ]
@@ -30,7 +32,7 @@ def ontology_options(command: Command) -> Command:
 def read_ontology(path: str, imports: tuple[str, ...] = ()) -> Ontology:
     from legos_py.owl import load_ontology
 
-    return load_ontology(path, imports)
+    return load_ontology(expecting(".owl", path), imports)
 
 
 def text_or_file(argument: str, name: str) -> Source:

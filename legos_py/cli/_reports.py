@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-from legos_py.analysis import Result
-from legos_py.cli.common import OTHER_INPUTS, Command
+from legos_py.cli.common import INPUTS, Command
+
+if TYPE_CHECKING:
+    from legos_py.analysis import Result
 
 
 def report_options(command: Command) -> Command:
@@ -28,8 +31,10 @@ def checked_output(context: click.Context, parameter: click.Parameter, path: str
     """Refuses before the search, not after it."""
     if path is None:
         return None
-    if path.lower().endswith((".legos", *OTHER_INPUTS)):
+    if path.lower().endswith(tuple(INPUTS)):
         raise click.BadParameter(f"{path} is named like an input file, which it could overwrite")
+    if path in (context.params.get("report"), context.params.get("junit")):
+        raise click.BadParameter("--report and --junit need a file each")
     if not path or not os.path.isdir(os.path.dirname(path) or "."):
         raise click.BadParameter(f"there is no folder {os.path.dirname(path)!r}")
     return path

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from legos_py.analysis import Analyzer, Options, Result, Status
-from legos_py.cli.common import print_result
-from legos_py.cli.progress import LiveProgress
+from legos_py.cli._progress import LiveProgress
+from legos_py.cli._results import print_result
 from legos_py.logic.theory import Statement
-
-if TYPE_CHECKING:
-    from legos_py.sleec import RuleSet
+from legos_py.sleec import load
+from legos_py.sleec.checker import Checker
+from legos_py.sleec.questions import questions_of
 
 _HEADINGS = {
     "conflict": ("vacuous conflicts", "rule"),
@@ -22,12 +21,6 @@ _HEADINGS = {
     "concern": ("concerns raised", "concern"),
     "purpose": ("purposes blocked", "purpose"),
 }
-
-
-def load_rules(file: str) -> RuleSet:
-    from legos_py.sleec import load
-
-    return load(file)
 
 
 def check_rules(
@@ -40,10 +33,7 @@ def check_rules(
     prove: Callable[[Analyzer, Statement], object] | None = None,
 ) -> list[Result]:
     """With `quiet`, nothing goes to stdout. `prove` writes the proof of a question that has no trace."""
-    from legos_py.sleec.checker import Checker
-    from legos_py.sleec.questions import questions_of
-
-    rules, live, results = load_rules(file), LiveProgress(), list[Result]()
+    rules, live, results = load(file), LiveProgress(), list[Result]()
     questions = questions_of(rules.document, only or None)
     for warning in rules.warnings:
         click.echo(warning, err=True)

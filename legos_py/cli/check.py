@@ -11,18 +11,11 @@ import click
 from legos_py.analysis import Analyzer, Options, Progress, Result
 from legos_py.analysis.parallel import check_many
 from legos_py.analysis.reasons import add_reasons
+from legos_py.cli._progress import LiveProgress
 from legos_py.cli._reasons import effort, reason_options
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import (
-    exit_with,
-    json_option,
-    load_theory,
-    print_json,
-    print_result,
-    print_summary,
-    search_options,
-)
-from legos_py.cli.progress import LiveProgress
+from legos_py.cli._results import exit_with, print_result, print_results_json, print_summary
+from legos_py.cli.common import json_option, load_theory, search_options
 from legos_py.logic.source import InputError
 from legos_py.logic.theory import Statement, Theory
 
@@ -88,7 +81,7 @@ def command(
         if not as_json and len(results) > 1:
             print_summary(results)
     if as_json:
-        print_json({"results": [result.to_json() for result in results]})
+        print_results_json(results)
     write_reports(results, file, report, junit)
     exit_with(results)
 

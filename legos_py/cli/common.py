@@ -1,26 +1,29 @@
-"""What the commands share: reading a specification, the solver's options, and printing results."""
+"""What the commands share: their input files and their options. It imports no analysis."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from legos_py.analysis import Options, Result, Status, overall_status
 from legos_py.logic.source import InputError, read_source
-from legos_py.logic.theory import Theory
+
+if TYPE_CHECKING:
+    from legos_py.logic.theory import Theory
+    from legos_py.sleec import RuleSet
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-COLOURS = {Status.OK: "green", Status.FAILED: "red", Status.UNDECIDED: "yellow"}
-# The other files that users give us, by their endings: what each is, and the command that reads it.
-OTHER_INPUTS = {
+# The files that users give us, by their endings: what each is, and the command that reads it.
+INPUTS = {
     ending: kind
     for endings, kind in {
+        ".legos": ("a .legos file", "check"),
         ".sleec": ("a SLEEC rule set", "check"),
-        ".bpmn .rules": ("a process or its rules", "process check"),
+        ".bpmn": ("a process", "process check"),
+        ".rules": ("the rules of a process", "process check"),
         ".dmn": ("a decision model", "dmn"),
         ".mfotl .sig": ("a MonPoly file", "policy"),
         ".csv .jsonl .log": ("a log", "monitor POLICY LOG"),
@@ -33,13 +36,26 @@ OTHER_INPUTS = {
 }
 
 
+def expecting(ending: str, path: str) -> str:
+    """The path, unless it is named like another kind of input than the files with this ending."""
+    wanted = INPUTS[ending]
+    found = INPUTS.get(os.path.splitext(path)[1].lower(), wanted)
+    if found != wanted:
+        message = f"{wanted[0]} is needed here, and this is named like {found[0]}; see `legos {found[1]}`"
+        raise InputError.at(f"{path}:1:1", message)
+    return path
+
+
 def load_theory(path: str) -> Theory:
     from legos_py.spec.loading import read_theory
 
-    if other := OTHER_INPUTS.get(os.path.splitext(path)[1].lower()):
-        message = f"a .legos file is needed here, and this is named like {other[0]}; see `legos {other[1]}`"
-        raise InputError.at(f"{path}:1:1", message)
-    return read_theory(read_source(path))
+    return read_theory(read_source(expecting(".legos", path)))
+
+
+def load_rule_set(path: str) -> RuleSet:
+    from legos_py.sleec import load
+
+    return load(path)
 
 
 def json_option(command: Command) -> Command:
@@ -49,12 +65,19 @@ def json_option(command: Command) -> Command:
 
 
 def timeout_option(what: str = "each question", default: float = 60) -> Callable[[Command], Command]:
+    def validated(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
+        if seconds != default:
+            from legos_py.analysis import Options
+
+            Options(timeout=seconds).validated()
+        return seconds
+
     return click.option(
         "--timeout",
         type=float,
         default=default,
         metavar="S",
-        callback=lambda context, parameter, seconds: Options(timeout=seconds).validated().timeout,
+        callback=validated,
         help=f"Seconds for {what} (default {default}).",
     )
 
@@ -81,58 +104,3 @@ def search_options(command: Command) -> Command:
 
 def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
-
-
-def print_result(result: Result, quotes: bool = True) -> None:
-    click.echo(f"{result.title}: {click.style(result.verdict, fg=COLOURS[result.status], bold=True)}")
-    if details := result.details(quotes):
-        click.echo(details)
-
-
-def _remaining(answered: int) -> list[Result]:
-    return [Result("checks", "remaining", "unknown", Theory({}), reason="interrupted")]
-
-
-def collect(
-    answers: Iterable[Result],
-    as_json: bool,
-    show: Callable[[Result], None] = print_result,
-    unanswered: Callable[[int], Iterable[Result]] = _remaining,
-) -> list[Result]:
-    """Prints the results as they come, or as JSON at the end.
-
-    After Ctrl-C, `unanswered` is given the number of results so far, and stands in for the rest.
-    """
-    results: list[Result] = []
-
-    def take(source: Iterable[Result]) -> None:
-        for result in source:
-            results.append(result)
-            if not as_json:
-                show(result)
-
-    try:
-        take(answers)
-    except KeyboardInterrupt:
-        take(unanswered(len(results)))
-    if as_json:
-        print_json({"results": [result.to_json() for result in results]})
-    return results
-
-
-def exit_with(results: Iterable[Result]) -> NoReturn:
-    click.get_current_context().exit(int(overall_status(result.status for result in results)))
-
-
-def print_summary(results: Sequence[Result]) -> None:
-    """One closing line that counts the verdicts, and names the questions that need attention."""
-    groups: dict[tuple[Status, str], list[str]] = {}
-    for result in results:
-        groups.setdefault((result.status, result.verdict), []).append(result.name)
-    parts = [
-        click.style(
-            f"{verdict}: {len(names) if status == Status.OK else ', '.join(names)}", fg=COLOURS[status]
-        )
-        for (status, verdict), names in sorted(groups.items())
-    ]
-    click.echo(f"\n{len(results)} questions. {'; '.join(parts)}")

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from legos_py.cli.common import collect, exit_with, json_option, print_json, print_result, timeout_option
+from legos_py.cli._results import collect, exit_with, print_result
+from legos_py.cli.common import expecting, json_option, print_json, timeout_option
 from legos_py.logic.source import InputError
 
 if TYPE_CHECKING:
@@ -18,11 +19,12 @@ if TYPE_CHECKING:
     from legos_py.contracts import Contract
 
 _minimal = click.option("--minimal", is_flag=True, help="Prove that each run has the fewest effects.")
+# Each starts with the word that `legos diff` has for it.
 _RELATIONS = {
     ("unsat", "unsat"): "equivalent to",
-    ("unsat", "sat"): "stricter than",
-    ("sat", "unsat"): "looser than",
-    ("sat", "sat"): "incomparable with",
+    ("unsat", "sat"): "stronger than",
+    ("sat", "unsat"): "weaker than",
+    ("sat", "sat"): "neither stronger nor weaker than",
 }
 
 
@@ -38,7 +40,7 @@ def command() -> None:
 def _contracts(module: str, names: Sequence[str]) -> dict[str, Contract]:
     from legos_py.contracts.loading import Module
 
-    loaded = Module(module)
+    loaded = Module(expecting(".py", module))
     return {name: loaded.contract(name) for name in names or loaded.ready()}
 
 
@@ -94,7 +96,7 @@ def summary(module: str, names: tuple[str, ...], logic: bool, as_json: bool) -> 
 @click.option("--run", metavar="FILE", help="Add this recorded run, with its closure axioms.")
 @click.option("--base", metavar="IRI", help="The namespace of the generated names.")
 def render(module: str, names: tuple[str, ...], syntax: str, run: str | None, base: str | None) -> None:
-    """Write the contracts, taken together, as an ontology or as SHACL shapes."""
+    """Print the contracts as one ontology, or as SHACL shapes."""
     from legos_py.contracts.loading import read_run
     from legos_py.contracts.names import BASE
 
@@ -127,7 +129,10 @@ def example(module: str, names: tuple[str, ...], minimal: bool, timeout: float, 
 @timeout_option()
 @json_option
 def compare(module: str, first: str, second: str, minimal: bool, timeout: float, as_json: bool) -> None:
-    """Does each contract imply the other? The exit status is 0 if FIRST implies SECOND."""
+    """Compare two contracts.
+
+    FIRST is stronger than SECOND, weaker, equivalent or neither. The exit status is 0 if it implies SECOND.
+    """
     contracts = _contracts(module, (first, second))
     ways = (first, second), (second, first)
     answers = (contracts[a].implies(contracts[b], minimal=minimal, timeout=timeout) for a, b in ways)
@@ -136,7 +141,10 @@ def compare(module: str, first: str, second: str, minimal: bool, timeout: float,
     relation = _RELATIONS.get((there.answer, back.answer))
     if as_json:
         print_json(
-            {"relation": relation and relation.split()[0], "results": [there.to_json(), back.to_json()]}
+            {
+                "relation": relation.split()[0] if relation else "unknown",
+                "results": [there.to_json(), back.to_json()],
+            }
         )
     elif relation:
         click.echo(f"\n{first} is {relation} {second}")
@@ -149,7 +157,7 @@ def compare(module: str, first: str, second: str, minimal: bool, timeout: float,
 @click.option("--run", required=True, metavar="FILE", help="The recorded run, as JSON or JSON Lines.")
 @json_option
 def check(module: str, names: tuple[str, ...], run: str, as_json: bool) -> None:
-    """Does a recorded run meet each contract?"""
+    """Check a recorded run against each contract."""
     from legos_py.contracts import check_each
     from legos_py.contracts.loading import read_run
 

@@ -9,7 +9,8 @@ import click
 
 from legos_py.analysis import Options
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import COLOURS, json_option, load_theory, print_json, print_result, search_options
+from legos_py.cli._results import COLOURS, print_result
+from legos_py.cli.common import json_option, load_theory, print_json, search_options
 
 
 @click.command("diff")

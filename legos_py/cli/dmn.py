@@ -8,7 +8,7 @@ from decimal import Decimal
 import click
 
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import collect, exit_with, json_option, timeout_option
+from legos_py.cli.common import expecting, json_option, timeout_option
 from legos_py.logic.source import InputError
 
 
@@ -34,7 +34,7 @@ def evaluate(model: str, decision: str | None, text: str, as_json: bool) -> None
         ) from None
     if not isinstance(inputs, dict):
         raise InputError.at("--input:1:1", 'the input must be a JSON object, such as {"Age": 18}')
-    result, fired = load(model).explain(decision, inputs)
+    result, fired = load(expecting(".dmn", model)).explain(decision, inputs)
     rows = [{"table": table, "rows": list(numbers)} for table, numbers in fired]
     click.echo(values.as_json({"result": result, "fired": rows} if as_json else result))
 
@@ -48,9 +48,10 @@ def evaluate(model: str, decision: str | None, text: str, as_json: bool) -> None
 def check(
     model: str, decision: str | None, timeout: float, report: str | None, junit: str | None, as_json: bool
 ) -> None:
-    """Find gaps, overlaps and rows that never fire in the tables of MODEL."""
+    """Find gaps, overlaps and dead rows in the tables of MODEL."""
+    from legos_py.cli._results import collect, exit_with
     from legos_py.dmn import load
 
-    results = collect(load(model).checks(decision, timeout=timeout), as_json)
+    results = collect(load(expecting(".dmn", model)).checks(decision, timeout=timeout), as_json)
     write_reports(results, model, report, junit)
     exit_with(results)

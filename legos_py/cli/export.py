@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from legos_py.cli._reports import checked_output
-from legos_py.cli.common import bound_option, load_theory
+from legos_py.cli.common import bound_option, load_rule_set, load_theory
 from legos_py.logic.files import write_atomic
 from legos_py.logic.source import InputError
 
@@ -24,14 +24,13 @@ from legos_py.logic.source import InputError
 def command(file: str, only: str | None, bound: int | None, output: str | None) -> None:
     """Print a question of FILE as an SMT-LIB script."""
     from legos_py.analysis.export import to_smtlib
-    from legos_py.cli._sleec import load_rules
 
     if not file.lower().endswith(".sleec"):
         theory = load_theory(file)
     elif only is None:
         raise InputError.at(f"{file}:1:1", "choose a question with --only")
     else:
-        theory = load_rules(file).theory_for(only)
+        theory = load_rule_set(file).theory_for(only)
     if only is None and len(theory.questions) != 1:
         names = ", ".join(question.name for question in theory.questions)
         message = f"choose a question with --only: {names}" if names else "there is no property or scenario"

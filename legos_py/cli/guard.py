@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from legos_py.guards.stepwise import StepwiseGuard
 
 _mapping = click.option("--mapping", required=True, metavar="FILE", help="How traces map to the ontology.")
-_rules = click.option("--rules", metavar="FILE", help="The rewrite rules.")
+_rules = partial(click.option, "--rules", metavar="FILE", help="The rewrite rules.")
 _length = click.option("--length", "-n", type=int, required=True, metavar="N", help="The number of steps.")
 _system = click.option(
     "--system",
@@ -40,12 +41,6 @@ def _load(
     return Knowledge(read_ontology(ontology, imports), read_source(mapping), system, timeout=timeout), system
 
 
-def _needed(rules: RewriteSystem | None) -> RewriteSystem:
-    if rules is None:
-        raise InputError.at(None, "this command needs --rules")
-    return rules
-
-
 def _guard(knowledge: Knowledge, system: str | None) -> StepwiseGuard:
     if system in ("guarded", "smt"):
         return knowledge.guarded("smt" if system == "smt" else "native")
@@ -65,7 +60,7 @@ def _to_json(event: Event) -> dict[str, Any]:
 @command.command()
 @ontology_options
 @_mapping
-@_rules
+@_rules(required=True)
 @_length
 @_system
 @click.option("--seed", type=int, default=0, metavar="N", help="Seed of the random choices.")
@@ -74,14 +69,15 @@ def simulate(length: int, system: str | None, seed: int, as_json: bool, **files:
     from legos_py.guards.terms import show_term
 
     knowledge, rules = _load(**files)
+    assert rules is not None
     with or_undecided(as_json, "trace"):
         guard = _guard(knowledge, system)
-        run = list(_needed(rules).simulate(guard, length, seed))
+        run = list(rules.simulate(guard, length, seed))
         lines = [f"{number}. {show_event(event)}" for number, (event, _) in enumerate(run, 1)]
-        term = run[-1][1] if run else _needed(rules).start
+        term = run[-1][1] if run else rules.start
         reasons = []
         if len(run) < length:
-            decisions = [guard.check(event) for event, _ in _needed(rules).steps((term,), len(run) + 1)]
+            decisions = [guard.check(event) for event, _ in rules.steps((term,), len(run) + 1)]
             reasons = [decision.reasons[0] for decision in decisions if decision.undecided][:1]
             lines.append(f"no step is known to be allowed: {reasons[0]}" if reasons else "no step is allowed")
         document = {
@@ -95,18 +91,17 @@ def simulate(length: int, system: str | None, seed: int, as_json: bool, **files:
 @command.command(name="enumerate")
 @ontology_options
 @_mapping
-@_rules
+@_rules(required=True)
 @_length
 @_system
 @click.option("--list", "wants_traces", is_flag=True, help="Also print the traces of the full length.")
 def enumerate_(length: int, system: str | None, wants_traces: bool, as_json: bool, **files: Any) -> None:
     """Count the allowed traces of each length up to N."""
     knowledge, rules = _load(**files)
+    assert rules is not None
     traces: list[tuple[Event, ...]] = []
     with or_undecided(as_json, "counts"):
-        counts = _needed(rules).explore(
-            _guard(knowledge, system), length, traces.append if wants_traces else None
-        )
+        counts = rules.explore(_guard(knowledge, system), length, traces.append if wants_traces else None)
         document: dict[str, Any] = {"counts": list(counts.traces), "undecided": counts.undecided}
         if wants_traces:
             document["traces"] = [list(map(_to_json, trace)) for trace in traces]
@@ -120,9 +115,9 @@ def enumerate_(length: int, system: str | None, wants_traces: bool, as_json: boo
 @command.command()
 @ontology_options
 @_mapping
-@_rules
+@_rules()
 def derive(as_json: bool, **files: Any) -> None:
-    """Print each rule's local guard, and whether the guards are deterministic."""
+    """Print each rule's guard, and whether they are deterministic."""
     knowledge, _ = _load(**files)
     with or_undecided(as_json, "guards"):
         determinism = knowledge.derived.determinism()
@@ -134,9 +129,12 @@ def derive(as_json: bool, **files: Any) -> None:
 @ontology_options
 @click.argument("steps")
 @_mapping
-@_rules
+@_rules()
 def explain(steps: str, as_json: bool, **files: Any) -> None:
-    """Take STEPS (or those in @FILE) in order, and say why the first refused one is refused."""
+    """Say why the first refused step is refused.
+
+    STEPS is text, or @FILE.
+    """
     from legos_py.guards import Refused
 
     knowledge, rules = _load(**files)
@@ -164,9 +162,12 @@ def explain(steps: str, as_json: bool, **files: Any) -> None:
 @click.argument("steps")
 @click.argument("sparql")
 @_mapping
-@_rules
+@_rules()
 def query(steps: str, sparql: str, as_json: bool, **files: Any) -> None:
-    """Run the query SPARQL (or @FILE) over what the trace STEPS (or @FILE) entails."""
+    """Query the facts that a trace entails.
+
+    STEPS and SPARQL are text, or @FILE.
+    """
     knowledge, rules = _load(**files)
     with or_undecided(as_json, "rows"):
         answers = knowledge.query(_trace(steps, knowledge, rules), text_or_file(sparql, "<query>"))

@@ -16,7 +16,10 @@ def command() -> None:
 @command.command()
 @ontology_options
 def check(ontology: str, imports: tuple[str, ...], timeout: float, as_json: bool) -> None:
-    """Is ONTOLOGY consistent? If not, show a minimal set of axioms that contradict each other."""
+    """Check that ONTOLOGY is consistent.
+
+    If it is not, show a minimal set of axioms that contradict each other.
+    """
     from legos_py.owl import Reasoner
 
     verdict = Reasoner(read_ontology(ontology, imports), timeout=timeout).check()
@@ -27,7 +30,7 @@ def check(ontology: str, imports: tuple[str, ...], timeout: float, as_json: bool
 @ontology_options
 @click.argument("conclusions")
 def entails(ontology: str, conclusions: str, imports: tuple[str, ...], timeout: float, as_json: bool) -> None:
-    """Does each axiom in the file CONCLUSIONS follow from ONTOLOGY?"""
+    """Check that each axiom in CONCLUSIONS follows from ONTOLOGY."""
     from legos_py.owl import Reasoner
     from legos_py.owl.ontology import sorts_in
     from legos_py.owl.syntax import PREFIXES, WITHOUT_MEANING, show
@@ -56,7 +59,10 @@ def entails(ontology: str, conclusions: str, imports: tuple[str, ...], timeout: 
 @ontology_options
 @click.argument("sparql")
 def query(ontology: str, sparql: str, imports: tuple[str, ...], timeout: float, as_json: bool) -> None:
-    """Run the query SPARQL (or @FILE) over the facts that ONTOLOGY entails."""
+    """Query the facts that ONTOLOGY entails.
+
+    SPARQL is text, or @FILE.
+    """
     from legos_py.owl import Reasoner
     from legos_py.owl.queries import run_query
 

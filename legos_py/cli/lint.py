@@ -9,16 +9,8 @@ import click
 
 from legos_py.analysis import Options, Result, Status
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import (
-    bound_option,
-    collect,
-    exit_with,
-    json_option,
-    load_theory,
-    print_result,
-    solver_options,
-    timeout_option,
-)
+from legos_py.cli._results import collect, exit_with, print_result
+from legos_py.cli.common import bound_option, json_option, load_theory, solver_options, timeout_option
 
 
 @click.command("lint")

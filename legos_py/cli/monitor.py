@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from legos_py.cli.common import json_option, load_theory, print_json
 from legos_py.logic.source import InputError
 from legos_py.logic.trace import value_to_json
 
@@ -45,7 +46,7 @@ _DEPENDS = (
     default="text",
     help="How reports are printed (default: text).",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+@json_option
 @click.option(
     "--log-format",
     type=click.Choice(["monpoly", "csv", "jsonl", "json"]),
@@ -104,7 +105,7 @@ def command(
     if as_json:
         totals = {status: counts[status] for status in ("violated", "pending", "unclear")}
         document = {"reports": kept, **totals, "time_points": monitor.time_points, "ignored": monitor.ignored}
-        click.echo(json.dumps(document, indent=2))
+        print_json(document)
     elif output == "text":
         points = f"{monitor.time_points:,} time point{'s' * (monitor.time_points != 1)}"
         unclear = counts["unclear"] and f", {counts['unclear']:,} unclear\nWhat is unclear {_DEPENDS}."
@@ -131,8 +132,6 @@ def _monitor(
         return Monitor.of_policy(policy, negate=negate, name=stem, end=end, explain=output != "monpoly")
     if sig or negate or output == "monpoly":
         raise click.UsageError("--sig, --negate and --format monpoly are for .mfotl policies")
-    from legos_py.cli.common import load_theory
-
     theory = load_theory(path)
     if not theory.requirements and all(question.kind == "scenario" for question in theory.questions):
         raise InputError.at(f"{path}:1:1", "there is no requirement or property to check")

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from legos_py.analysis import Options
-from legos_py.cli.common import json_option, print_json, print_result, search_options
-from legos_py.cli.progress import LiveProgress
+from legos_py.cli._progress import LiveProgress
+from legos_py.cli._results import exit_with, print_result, print_results_json
+from legos_py.cli.common import expecting, json_option, search_options
 from legos_py.logic.source import InputError
 
 
@@ -55,16 +56,20 @@ def command(
         raise click.UsageError("name a policy with --rule, --violation, --check-rule or --check-violation")
     if log is not None and os.path.lexists(log):
         raise InputError.at(None, f"{log} already exists; --log writes only a new file")
-    assumed = {path: Reading(load_policy(path, sig), False) for path in rule}
+
+    def read(path: str, states_violation: bool) -> Reading:
+        return Reading(load_policy(expecting(".mfotl", path), sig), states_violation)
+
+    assumed = {path: read(path, False) for path in rule}
     for path in violation:
         name = f"{path} (as a violation)" if path in rule else path
-        assumed[name] = Reading(load_policy(path, sig), True)
-    claim = (checked, Reading(load_policy(checked, sig), not check_rule)) if checked else None
+        assumed[name] = read(path, True)
+    claim = (checked, read(checked, not check_rule)) if checked else None
     live = LiveProgress()
     with live.showing(checked or "satisfiable"):
         result = ask(assumed, claim, Options(**options), live.update)
     if as_json:
-        print_json({"results": [result.to_json()]})
+        print_results_json([result])
     else:
         print_result(result)
     if log is not None and result.trace is not None:
@@ -73,4 +78,4 @@ def command(
                 file.write(write_log(result.trace))
         except OSError as error:
             raise InputError.at(None, f"cannot write {log}: {error.strerror}") from None
-    click.get_current_context().exit(int(result.status))
+    exit_with([result])

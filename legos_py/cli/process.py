@@ -8,7 +8,8 @@ import click
 
 from legos_py.analysis import Result
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import collect, exit_with, json_option, print_result, print_summary, timeout_option
+from legos_py.cli._results import collect, exit_with, print_result, print_summary
+from legos_py.cli.common import expecting, json_option, timeout_option
 
 
 @click.group("process")
@@ -48,11 +49,14 @@ def check(
     junit: str | None,
     as_json: bool,
 ) -> None:
-    """Check MODEL against rules, or else for deadlocks, dead activities and stuck gateways."""
+    """Check MODEL against compliance rules.
+
+    Without rules, look for deadlocks, stuck gateways, dead activities and failed decisions.
+    """
     from legos_py.process import load
     from legos_py.process.checker import interrupted
 
-    process = load(model, dmn)
+    process = load(expecting(".bpmn", model), dmn)
     loaded = None if rules is None else process.load_rules(rules)
     questions, said = process.questions(loaded, only, soundness), set[str]()
 

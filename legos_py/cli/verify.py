@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from legos_py.cli.common import json_option, load_theory, print_json, timeout_option
+from legos_py.cli.common import json_option, load_rule_set, load_theory, print_json, timeout_option
 
 
 @click.command("verify")
@@ -19,10 +19,9 @@ def command(spec: str, proof: str, solver: str | None, timeout: float, as_json: 
     SPEC is a .legos or a .sleec file, and PROOF comes from `legos check --proof`.
     Exit status: 0 if it shows its claim about SPEC, else 1.
     """
-    from legos_py.cli._sleec import load_rules
     from legos_py.proof import verify
 
-    theory = load_rules(spec).theory_for if spec.lower().endswith(".sleec") else load_theory(spec)
+    theory = load_rule_set(spec).theory_for if spec.lower().endswith(".sleec") else load_theory(spec)
     verification = verify(theory, proof, solver=solver, timeout=timeout)
     if as_json:
         print_json(verification.to_json())

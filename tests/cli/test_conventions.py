@@ -1,12 +1,15 @@
 """What holds for several commands alike."""
 
 import json
+import subprocess
+import sys
 from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from legos_py.analysis import lint
+from legos_py.cli import legos
 from legos_py.dmn.api import Decisions
 from legos_py.process.api import Process
 
@@ -80,10 +83,15 @@ def test_output_never_replaces_an_input(legos_command, command, name):
         ("lint", "care_robot.sleec", "`legos check`"),
         ("check", "car_rental/car_rental.bpmn", "`legos process check`"),
         ("monitor", "gdpr/log.csv", "`legos monitor POLICY LOG`"),
+        ("kb check", "consent.legos", "`legos check`"),
+        ("contract summary", "consent.legos", "`legos check`"),
+        ("policy --rule", "consent.legos", "`legos check`"),
+        ("dmn eval", "car_rental/car_rental.bpmn", "`legos process check`"),
+        ("process check", "car_rental/car_rental.dmn", "`legos dmn`"),
     ],
 )
 def test_a_file_of_another_kind_gets_one_error_that_names_its_command(legos_command, command, file, hint):
-    run = legos_command(command, EXAMPLES / file)
+    run = legos_command(*command.split(), EXAMPLES / file)
     assert run.exit_code == 2 and run.stderr.count("error:") == 1 and hint in run.stderr
 
 
@@ -100,3 +108,38 @@ def test_a_bad_timeout_is_refused_in_the_same_words(legos_command, command, seco
 def test_an_option_that_would_do_nothing_is_refused(legos_command, file, option):
     run = legos_command("check", EXAMPLES / file, option, 2)
     assert run.exit_code == 2 and option in run.stderr
+
+
+def test_one_report_never_replaces_the_other(legos_command):
+    run = legos_command("check", EXAMPLES / "consent.legos", "--report", "out", "--junit", "out")
+    assert run.exit_code == 2 and "a file each" in run.stderr
+
+
+@pytest.mark.parametrize("group", [[], ["contract"], ["dmn"], ["guard"], ["kb"], ["process"]])
+def test_no_summary_in_the_help_is_cut_short(legos_command, group):
+    listed = legos_command(*group, "--help", terminal_width=78).stdout.partition("Commands:")[2]
+    assert listed and "..." not in listed
+
+
+def test_the_manual_names_every_command():
+    page = (EXAMPLES.parent / "docs/commands.md").read_text("utf-8")
+    assert [name for name in legos.list_commands(None) if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "translate consent.legos",
+        "monitor gdpr/duties.legos gdpr/log.csv",
+        "kb check geology/geology.ofn",
+    ],
+)
+def test_a_command_that_asks_no_question_loads_no_analysis(command):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "legos_py", *command.split()],
+        cwd=EXAMPLES,
+        capture_output=True,
+        text=True,
+    )
+    assert run.stdout and "legos_py.logic" in run.stderr
+    assert "legos_py.analysis" not in run.stderr and "legos_py.solver" not in run.stderr

@@ -23,10 +23,10 @@ def test_summary(legos_command):
 @pytest.mark.parametrize(
     ("first", "second", "relation", "status"),
     [
-        ("label_rules", "waiting_period(3)", "stricter", 0),
-        ("approved_products", "unsprayed", "looser", 1),
+        ("label_rules", "waiting_period(3)", "stronger", 0),
+        ("approved_products", "unsprayed", "weaker", 1),
         ("water_quota(5)", "water_quota(litres=5)", "equivalent", 0),
-        ("unsprayed", "seedlings_spared", "incomparable", 1),
+        ("unsprayed", "seedlings_spared", "neither", 1),
     ],
 )
 def test_compare(legos_command, first, second, relation, status):

@@ -7,8 +7,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from legos_py.analysis import Progress
+if TYPE_CHECKING:
+    from legos_py.analysis import Progress
 
 # Quick answers never pay for loading the display.
 _DELAY = 0.5
