@@ -20,27 +20,26 @@ from legos_py.evaluate.nodes import (
 )
 from legos_py.evaluate.store import Environment, Function, History, Row, picker
 from legos_py.evaluate.tally import Feed, Groups, Span, Tally, bags
+from legos_py.logic.arithmetic import OPERATIONS
 from legos_py.logic.extended import FLOAT
 from legos_py.logic.syntax import POINTS
 
 if TYPE_CHECKING:
     from legos_py.evaluate.planner import Planner, Source
 
-_PLAIN = frozenset({"const", "var", "call", "compare", "not", "and", "or", "if", "stamp", "now", "here"})
+_PLAIN = frozenset({"const", "var", "compare", "not", "and", "or", "if", "stamp", "now", "here"})
 _Keyed = tuple[Tally, Sequence[Node]]  # objects by group, and the outer terms that name a group
 
 
 def _is_plain(node: Node) -> bool:
-    """It looks at no event, and always has a value."""
-    return not node.may_fail and all(
-        part.op in _PLAIN
-        and not (part.op == "call" and part.data in ("/", "div", "mod") and not _is_divisor(part.args[1]))
-        for part in node.walk()
-    )
+    """It looks at no event and always has a value, so it needs no guard to run before it."""
+    return all(_is_total(part) if part.op == "call" else part.op in _PLAIN for part in node.walk())
 
 
-def _is_divisor(node: Node) -> bool:
-    return node.op == "const" and node.data != 0
+def _is_total(call: Node) -> bool:
+    if call.data in ("/", "div", "mod"):
+        return call.args[1].op == "const" and call.args[1].data != 0
+    return call.data in OPERATIONS
 
 
 def _depends_only_on(names: Names, node: Node) -> bool:

@@ -131,3 +131,18 @@ def test_an_infinite_float_leaves_the_window():
     values = [float("inf"), 0.1, 0.2]
     sums = [monitor.step(time, [("f", (0, value))])[0].values["s"] for time, value in enumerate(values)]
     assert sums == [float("inf"), float("inf"), 0.1 + 0.2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(ONCE p(u,a)) AND (NOT t(u)) AND (6 / a = 3 OR u = 7)",
+        "(s <- SUM a; u ONCE p(u,a)) AND (NOT t(u)) AND (6 / s = 3 OR u = 7)",
+        "(ONCE (f(u,a) AND u > 1)) AND (NOT ONCE (f(u,a) AND t(u))) AND a / a > 0.5",
+        "s <- SUM a (ONCE (f(u,a) AND NOT t(u))) AND a / a > 0.5",
+    ],
+)
+def test_no_shortcut_divides_before_the_guard(text):
+    monitor = Monitor.of_policy(read_policy(Source("t.mfotl", text), SIGNATURE))
+    events = [("p", (1, 0)), ("p", (2, 2)), ("f", (1, 0.0)), ("f", (2, 2.0)), ("t", (1,))]
+    assert [set(report.values.values()) for report in monitor.step(0, events)] == [{2}]
