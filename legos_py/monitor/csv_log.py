@@ -52,7 +52,6 @@ def read_csv(log: Log) -> Iterator[Record | None]:
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     clock, buffered = Clock(log), log.buffered
     clock.is_dated = "date" in names[layout.time].casefold()
-    log.is_ambiguous = layout.point is None
     decoders: dict[str, Callable[[list[str]], list[tuple[str, Row]]]] = {}
 
     def decoder(spelling: str) -> Callable[[list[str]], list[tuple[str, Row]]]:

@@ -12,7 +12,7 @@ from legos_py.evaluate.store import Row, picker
 from legos_py.logic.limits import MAX_FILE_BYTES
 from legos_py.logic.sorts import Sort
 from legos_py.monitor.cells import Clock, value_reader
-from legos_py.monitor.records import Layout, Record, values_of
+from legos_py.monitor.records import WHOLE, Layout, Record, values_of
 from legos_py.monitor.text import Log
 
 _MAX_LAYOUTS = 1_000
@@ -59,14 +59,13 @@ class _Entries:
                 raise ValueError("this has no 'time'; --time-column names another key")
             stamp = self._clock.stamp(_text(entry[keys[layout.time]]).strip())
             if "events" not in entry:
-                self._log.is_ambiguous = layout.point is None
                 point = None if layout.point is None else entry[keys[layout.point]]
                 events = self._event(entry, keys, line)
                 return line, stamp, self._clock.date, events, stamp if self._log.merges else point
             if not isinstance(entry["events"], list):
                 raise ValueError("'events' must be a list")
             events = [event for item in entry["events"] for event in self._event(item, _keys(item), line)]
-            return line, stamp, self._clock.date, events, None
+            return line, stamp, self._clock.date, events, WHOLE
         except ValueError as error:
             raise self._log.error(line, f"{context}{error}") from None
 

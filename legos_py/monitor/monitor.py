@@ -149,8 +149,7 @@ class Monitor:
             self.ignored = text.ignored
             pieces = batches(text)
             first = next(pieces)
-            is_ambiguous = text.is_ambiguous and not text.merges and text.options.same_stamp is None
-            read = self._read_both_ways if is_ambiguous else self._read
+            read = self._read_both_ways if text.is_ambiguous else self._read
             for reports in read(chain([first], pieces), text):
                 if progress is not None:
                     progress(text.bytes_read)

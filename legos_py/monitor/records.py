@@ -23,8 +23,13 @@ _EVENT = (
     "type",
 )
 _POINT = ("timepoint", "tp", "point")
+_MIXED = (
+    "this has the stamp of the entry before it, and only some of the log's entries name their time point;"
+    " name it everywhere or nowhere, or pass --same-stamp"
+)
 
 
+WHOLE = object()  # in place of a time point's name: the record is all of one
 # A line, a stamp, its date as written, events, and what names its time point, if anything does.
 Record = tuple[int, int, str | None, list[tuple[str, Row]], Any]
 
@@ -72,10 +77,14 @@ class Layout:
 
 
 def time_points(records: Iterable[Record | None], log: Log) -> Points:
-    """Neighbours that name the same time point share it. A record that names none gets one of its own."""
+    """Neighbours that name the same time point share it. A record that names none gets one of its own.
+
+    The first record decides whether the log is read both ways. One of the other kind may not share a stamp.
+    """
     time, point, first, written = -1, None, 0, None
     events: dict[tuple[str, Row], int] = {}
     add_place, gap = log.places.append, int(log.strict)
+    is_open = was_loose = log.options.same_stamp is None
     for record in records:
         if record is None:
             yield None
@@ -88,8 +97,13 @@ def time_points(records: Iterable[Record | None], log: Log) -> Points:
         if point is None:
             if stamp < time + gap:
                 raise log.out_of_order(date or str(stamp), written or str(time), stamp < time, line)
-            time, first, written = stamp, line, date
-            if named is None:
+            is_loose = named is None
+            if time < 0:
+                log.is_ambiguous = is_open and is_loose
+            elif stamp == time and is_open and not is_loose == was_loose == log.is_ambiguous:
+                raise log.error(line, _MIXED)
+            time, first, written, was_loose = stamp, line, date, is_loose
+            if is_loose or named is WHOLE:
                 if len(new) > 1:
                     _add(new, {}, line, log)
                 add_place((line, date, None))

@@ -62,6 +62,43 @@ def test_what_depends_on_rows_with_one_stamp_is_unclear(formula, rows, expected)
     assert sorted([(r.status, r.line, r.only_if) for r in reports(formula, table(rows))]) == expected
 
 
+def entries(*rows):
+    return "\n".join(json.dumps({"time": time, "x": 1, **more}) for time, more in rows)
+
+
+A, B, NAMED_B, EMPTY = {"event": "A"}, {"event": "B"}, {"event": "B", "tp": 0}, {"events": []}
+
+
+@pytest.mark.parametrize("chunk", [3, 1000])
+@pytest.mark.parametrize(
+    "log",
+    [
+        "time,tp,event,x\n1,,A,1\n1,,B,1\n",
+        entries((1, A), (1, B), (2, NAMED_B)),
+        entries((1, A), (1, B), (2, EMPTY)),
+    ],
+)
+def test_rows_that_name_no_time_point_are_read_both_ways(log, chunk, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK", chunk)
+    assert [report.status for report in reports(AT_ONCE, log)] == ["unclear"]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "time,tp,event,x\n1,,A,1\n1,0,B,1\n",
+        entries((0, NAMED_B), (1, A), (1, B)),
+        entries((0, EMPTY), (1, A), (1, B)),
+        entries((0, B), (1, {"event": "A", "tp": 1}), (1, NAMED_B)),
+    ],
+)
+def test_a_log_that_names_only_some_time_points_needs_the_option_for_a_shared_stamp(log):
+    with pytest.raises(legos.InputError, match=r":3:1: .* --same-stamp"):
+        reports(AT_ONCE, log)
+    assert [report.status for report in reports(AT_ONCE, log, same_stamp="ordered")] == ["violated"]
+    assert reports(AT_ONCE, log, same_stamp="together") == []
+
+
 def test_the_default_is_what_both_readings_have(monkeypatch):
     monkeypatch.setattr(text, "CHUNK", 16)
     duties = ["prev B(x)", "next B(x)", "eventually[0, 2] B(x)", "always[0, 1] not B(x)", "eventually B(x)"]
