@@ -111,3 +111,9 @@ def test_the_evaluator_takes_no_irrational_root():
 def test_a_number_that_is_not_finite_is_bad_input(number):
     with pytest.raises(legos.InputError, match="cannot be part of a formula"):
         legos.formulas.now + number
+
+
+def test_diff_refuses_a_rule_set_by_name():
+    rules = legos.parse("def_start event A def_end rule_start R1 when A then A rule_end", "r.sleec")
+    with pytest.raises(legos.InputError, match=r"two \.legos specifications"):
+        legos.parse("event A()").diff(rules)

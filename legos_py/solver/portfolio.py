@@ -43,15 +43,14 @@ class Aide(ABC):
 
 
 class _Variant(Aide):
-    """The same loop with other settings."""
+    """The same loop without the soft constraints, whose cores are the costly part of a round."""
 
     _induction: str | None = None
-    _reuses = True
     _calls = 0
 
     def advance(self, steps: int, lower: int, best: int | None) -> Solution | Refutation | None:
         if self.search is None:
-            self.search = Search(self._problem, self._backend, self._code, self._induction, self._reuses)
+            self.search = Search(self._problem, self._backend, self._code, self._induction, reuses=False)
         result = self.search.advance(steps)
         self._calls += 1
         self.steps = self.search.steps + _STEPS_PER_CALL * max(0, self._calls - _FREE_CALLS)
@@ -87,9 +86,7 @@ class Latest(Earliest):
 
 
 class Loose(_Variant):
-    """Never asks for reuse. Its traces are larger, but easier to find when a small one is a tight fit."""
-
-    _reuses = False
+    """Its traces are larger, but easier to find when a small one is a tight fit."""
 
     def share(self, lower: int, best: int | None) -> float:
         if best is not None or self._main.steps < _STEPS_BEFORE_LOOSE:

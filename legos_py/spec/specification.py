@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from legos_py.analysis import Analyzer, Options, Progress, Result
 from legos_py.analysis.reasons import THOROUGH, add_reasons
 from legos_py.logic.printer import show_theory
-from legos_py.logic.source import Source, read_source
+from legos_py.logic.source import InputError, Source, read_source
 from legos_py.logic.theory import Statement, Theory
 from legos_py.spec.loading import read_theory
 from legos_py.translate.temporal import translate_theory
@@ -102,6 +102,8 @@ class Specification:
         """Whether the requirements of `new` are stronger than these, weaker, equivalent or neither."""
         from legos_py.analysis.comparison import compare
 
+        if not isinstance(new, Specification):
+            raise InputError.at(None, "diff compares two .legos specifications")
         options = Options(bound, minimal, timeout, seed=seed, solver=solver)
         return compare(self._theory, new.theory, options, properties)
 
