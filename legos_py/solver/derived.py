@@ -32,12 +32,27 @@ class Derived(NamedTuple):
 class Deriver:
     def __init__(self) -> None:
         self._nodes = NodeTable()
-        self._made: dict[tuple[Node, str | Node], Derived] = {}
+        self._made: dict[object, Derived] = {}
 
     def occurs_or_not(self, relation: Relation) -> Node:
         """A tautology that makes the search choose a witness for "the relation has a row" if it has one."""
         occurs = self._nodes.exists(relation, self._nodes.variables(relation), TRUE)
         return self._nodes.closed(any_of([negated(occurs), occurs]))
+
+    def has_row(self, relation: Relation, columns: tuple[int, ...], order: str | None) -> Derived:
+        """Has some row the first arguments in these columns? With `order`, it is not `<` or `>` the rest."""
+        if (relation, columns, order) not in self._made:
+            sorts, row = (
+                [relation.columns[column].sort for column in columns],
+                self._nodes.variables(relation),
+            )
+            inputs = _inputs([*sorts, *["Int"] * (relation.identity - relation.data)])
+            body = [compare("=", row[column], term) for column, term in zip(columns, inputs, strict=False)]
+            if order is not None:
+                body.append(negated(compare_rows(order, relation.place(row), inputs[len(columns) :])))
+            claim = self._nodes.exists(relation, row, all_of(body))
+            self._made[relation, columns, order] = _derived(claim, inputs)
+        return self._made[relation, columns, order]
 
     def beaten(self, node: Node, order: str) -> Derived:
         """Does a row whose place is `<` or `>` the extra arguments meet the body of this `exists`?"""
@@ -67,7 +82,7 @@ class Deriver:
             self._made[node, "min"] = _derived(self._nodes.named(meaning), inputs)
         return self._made[node, "min"]
 
-    def has_rows(self, node: Node) -> Derived:
+    def has_share(self, node: Node) -> Derived:
         """Does any row count towards this sum?"""
         if (node, "rows") not in self._made:
             assert node.relation is not None

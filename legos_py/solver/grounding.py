@@ -126,7 +126,7 @@ class Grounder:
             self.cover(ground, [])
             if self._induction == ">":
                 # Its witness is the sum's last row.
-                last = self.deriver.has_rows(ground.node)
+                last = self.deriver.has_share(ground.node)
                 ground.lemma = self.ground(last.node, last.args(ground.args))
                 self.require(ground.lemma, BOTH)
 
@@ -196,6 +196,10 @@ class Grounder:
             column: self.symbols.plus(None if slot is None else ground.args[slot], amount)
             for column, (slot, amount) in self._code[ground.node].pins.items()
         }
+
+    def pinned_data(self, ground: Ground) -> list[tuple[int, str]]:
+        data = self._code[ground.node].relation.data
+        return sorted(pin for pin in self._pinned(ground).items() if pin[0] < data)
 
     def _keyed_object(self, ground: Ground) -> tuple[Object | None, Key | None]:
         """The row, present or not, whose key has the terms that the body demands."""

@@ -6,11 +6,13 @@ from fractions import Fraction
 
 from legos_py.smt import Scalar
 from legos_py.solver.candidate import Candidate
-from legos_py.solver.compiled import Code
+from legos_py.solver.compiled import NEGATIVE, Code
 from legos_py.solver.domain import Object
 from legos_py.solver.grounding import Ground, Grounder, Instance
 from legos_py.solver.problem import BEYOND, Relation
 from legos_py.solver.world import World
+
+_MOST_PAIRED = 16
 
 
 class Refinement:
@@ -45,11 +47,21 @@ class Refinement:
                     self.descend(ground, instance, True)
 
     def anticipate(self, root: Ground) -> None:
-        """A plain constraint on every row that one row has broken will be broken by the others too."""
+        """A plain constraint that some rows have broken will be broken by the others too.
+
+        One on pairs of rows is completed only while they are few.
+        """
         assert root.witness is not None
         for ground in root.witness.calls:
-            if ground.instances and ground.node.kind == "exists" and not ground.node.calls:
+            if not ground.instances or ground.node.kind != "exists":
+                continue
+            rows = self._candidate.rows.get(self._code[ground.node].relation, {}).values()
+            if not ground.node.calls:
                 self.instantiate_everywhere(ground)
+            elif len(ground.instances) > 1 and len(rows) <= _MOST_PAIRED and _is_on_pairs(ground):
+                for subject in rows:
+                    for inner in self._grounder.instantiate(ground, subject).calls:
+                        self.instantiate_everywhere(inner)
 
     def instantiate_everywhere(self, ground: Ground) -> None:
         for subject in self._candidate.rows.get(self._code[ground.node].relation, {}).values():
@@ -123,3 +135,12 @@ class Refinement:
             if column.sort == "Int" and (column.low is None or column.high is None):
                 terms.append(BEYOND)
         return [self._grounder.value_object(relation, term) for term in terms]
+
+
+def _is_on_pairs(outer: Ground) -> bool:
+    return all(
+        (inner.node.kind, inner.node.relation, inner.signs) == ("exists", outer.node.relation, NEGATIVE)
+        and not inner.node.calls
+        and inner.keyed is None
+        for inner in next(iter(outer.instances.values())).calls
+    )

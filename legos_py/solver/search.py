@@ -16,6 +16,7 @@ from legos_py.solver.candidate import Candidate
 from legos_py.solver.compiled import POSITIVE, Code
 from legos_py.solver.domain import Object
 from legos_py.solver.grounding import Ground, Grounder
+from legos_py.solver.induction import Hypotheses
 from legos_py.solver.limits import compare_sums, limit_at_last_rows, limits_in_play
 from legos_py.solver.maxres import MaxRes
 from legos_py.solver.problem import Node, Problem, Relation
@@ -64,7 +65,8 @@ class Search:
         self._has_extreme: set[Relation] = set()
         self._roots: dict[Node, Ground] = {}
         self._lazy = dict.fromkeys([*problem.requirements.values(), *problem.axioms])
-        self._assume(problem.goal)
+        goal = self._assume(problem.goal)
+        self._hypotheses = Hypotheses(self.grounder, goal, induction) if induction else None
         if induction:
             self._assume(self.grounder.deriver.occurs_or_not(problem.points))
 
@@ -91,7 +93,8 @@ class Search:
         self.rounds += 1
         problem, grounder = self.problem, self.grounder
         model = Model(grounder.symbols)
-        candidate = Candidate(self._roots.values(), model, grounder.domain, problem.points, self._code)
+        claims = [*self._roots.values(), *(self._hypotheses.grounds if self._hypotheses else ())]
+        candidate = Candidate(claims, model, grounder.domain, problem.points, self._code)
         world = World(problem, candidate.tables(), self._code, self._backend)
         self.largest = max(self.largest, size(world.tables))
         broken = [
@@ -120,6 +123,8 @@ class Search:
             refinement.descend(root, root.witness, False)
         for root in self._roots.values():
             refinement.anticipate(root)
+        if self._hypotheses:
+            self._hypotheses.extend()
         if self.rounds >= _ROUNDS_BEFORE_LIMITS:
             compare_sums(grounder, candidate, world, code)
         if self.rounds == _ROUNDS_BEFORE_LIMITS:
