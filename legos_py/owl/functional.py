@@ -11,10 +11,10 @@ from legos_py.logic.limits import MAX_NESTING
 from legos_py.logic.source import InputError, Source, Span
 from legos_py.owl.names import Names
 from legos_py.owl.ontology import Document, sorts_in
-from legos_py.owl.syntax import Tree, build
+from legos_py.owl.syntax import SIGNATURES, UNREAD, Tree, build
 
 _GAP = r"(?:\s|\#[^\n]*)*+"
-_NAME = r"""[\w.-]*+:[^\s()=<>"^\#]*"""
+_NAME = r"""[\w.-]*+:[^\s()=<>"^\#,;]*"""
 _IRI = r"<[^<>\s]*>"
 _TOKEN = re.compile(
     rf"""{_GAP}(?:
@@ -53,7 +53,7 @@ def _contents(source: Source, names: Names) -> list[Tree]:
     stack: list[tuple[str, list[Tree]]] = []
     for token in _TOKEN.finditer(source.text):
         kind = token.lastgroup or ""
-        if kind == "open" and (stack or (token[kind], contents) == ("Ontology", None)):
+        if kind == "open" and _may_open(token[kind], len(stack), contents is not None):
             stack.append((token[kind], args))
             args = []
             if len(stack) > MAX_NESTING:
@@ -83,6 +83,13 @@ def _contents(source: Source, names: Names) -> list[Tree]:
         message = f"unexpected '{found[:40]}'" if found else "the text ends too early"
         raise InputError.at(Span(source, start, start + len(found)), message)
     return contents
+
+
+def _may_open(name: str, depth: int, has_ended: bool) -> bool:
+    """After a misplaced bracket, a declaration or an annotation would swallow the axioms that follow it."""
+    if depth == 0:
+        return name == "Ontology" and not has_ended
+    return name != UNREAD and (depth == 1 or not (name in SIGNATURES["axiom"] or name == "HasKey"))
 
 
 def _tree(name: str, args: list[Tree]) -> Tree:

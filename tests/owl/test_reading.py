@@ -216,3 +216,16 @@ def test_the_kb_command(legos_command, tmp_path):
     assert legos_command("kb", "entails", "yes", "then").exit_code == 0
     assert legos_command("kb", "entails", "then", "yes").exit_code == 1
     assert legos_command("kb", "query", "yes", "SELECT ?x WHERE { ?x a :D }").stdout == "x\na\nb\n"
+
+
+@pytest.mark.parametrize(
+    ("axioms", "found"),
+    [
+        ("DisjointClasses(:A, :B)", ","),
+        ("Declaration(Class(:A) ClassAssertion(owl:Nothing :a))", "ClassAssertion"),
+        ("Unread()", "Unread"),
+    ],
+)
+def test_a_slip_does_not_change_the_axioms_unseen(axioms, found):
+    with pytest.raises(InputError, match=f"unexpected '{found}'"):
+        functional(axioms)
