@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from legos_py.solver.problem import Relation
 from legos_py.solver.symbols import Symbols
 
@@ -9,13 +11,14 @@ from legos_py.solver.symbols import Symbols
 class Object:
     """A row of terms. It is in the trace if the Boolean symbol `present` is true."""
 
-    __slots__ = ("is_member", "present", "relation", "terms")
+    __slots__ = ("differs_from", "is_member", "present", "relation", "terms")
 
     def __init__(self, relation: Relation, terms: tuple[str, ...], present: str) -> None:
         self.relation = relation
         self.terms = terms
         self.present = present
         self.is_member = False  # of D
+        self.differs_from: Collection[Object] = ()  # as clauses already say, where both are present
 
     def row_for(self, relation: Relation) -> tuple[str, ...]:
         """Its terms as a row of its own relation, or of the time points."""
@@ -39,7 +42,8 @@ class Domain:
         With all of these true we have the under-approximation. The fewest that must be false are the
         fewest distinct, present members that the over-approximation allows.
         """
-        older = [(peer.present, peer.terms) for peer in self.of[newest.relation][:-1]]
+        peers = self.of[newest.relation][:-1]
+        older = [(peer.present, peer.terms) for peer in peers if peer not in newest.differs_from]
         reused = self._symbols.fresh("r")
         is_repeated = self._symbols.one_of(newest.relation, newest.terms, older)
         self._symbols.solver.add(f"(=> (and {reused} {newest.present}) {is_repeated})")

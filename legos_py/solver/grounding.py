@@ -258,6 +258,7 @@ class Grounder:
             self._add(f"(= {before} (+ {' '.join(amounts)} {ground.remainder}))")
         rest, more = ground.remainder, symbols.fresh("m")
         subject = self._new_object(compiled.relation, self._pinned(ground), more)
+        subject.differs_from = frozenset(ground.ascending)
         ground.witness = instance = self._instance(ground, subject, BOTH)
         ground.extensions.append((len(ground.instances), instance))
         term, others = compiled.term(*instance.slots), ground.shares

@@ -19,7 +19,7 @@ _ROUNDS_BEFORE_INDUCTION = 16
 _FREE_CALLS, _STEPS_PER_CALL = 15, 20_000
 # About a third of a second.
 _STEPS_BEFORE_LOOSE = 2_000_000
-_STEPS_BEFORE_UNROLLING = 100_000
+_STEPS_BEFORE_HELP = 100_000
 # Z3 cannot be interrupted while it reads a formula, and this much takes it about half a second.
 _LARGEST_GROUNDING = 1_500_000
 
@@ -64,25 +64,23 @@ class Earliest(_Variant):
 
     def share(self, lower: int, best: int | None) -> float:
         main = self._main
-        keeps_growing = (
-            min(main.rounds, max(len(main.grounder.domain.members), main.rounds // 2))
-            >= _ROUNDS_BEFORE_INDUCTION
-        )
-        return 1 / 16 if best is None and keeps_growing else 0
+        if best is not None:
+            return 0
+        # Rounds with sums are too slow to wait for many of them.
+        if main.grounder.sums and main.steps > _STEPS_BEFORE_HELP:
+            return 1 / 8
+        growth = min(main.rounds, max(len(main.grounder.domain.members), main.rounds // 2))
+        return 1 / 16 if growth >= _ROUNDS_BEFORE_INDUCTION else 0
 
 
 class Latest(Earliest):
-    """That the last time point has no next one, or that a sum has a last row, is often the whole proof."""
+    """Where formulas step to the next time point, that the last one has none is often the whole proof."""
 
     _induction = ">"
 
     def share(self, lower: int, best: int | None) -> float:
-        if best is None and self._main.steps > _STEPS_BEFORE_UNROLLING:
-            if self._problem.is_indexed:
-                return 1 / 3
-            if self._main.grounder.sums:
-                return 1 / 8
-        return super().share(lower, best)
+        is_stepping = self._problem.is_indexed and self._main.steps > _STEPS_BEFORE_HELP
+        return 1 / 3 if best is None and is_stepping else super().share(lower, best)
 
 
 class Loose(_Variant):
@@ -137,7 +135,7 @@ class Unrolled(Aide):
     _cost: float | None = None
 
     def share(self, lower: int, best: int | None) -> float:
-        if best is not None or self._main.steps < _STEPS_BEFORE_UNROLLING:
+        if best is not None or self._main.steps < _STEPS_BEFORE_HELP:
             return 0
         if self._cost is None:
             self._cost = unrolling_cost(self._problem, self._length)

@@ -82,7 +82,11 @@ class Refinement:
             candidate.rows[relation][row] for row in self._world.matches(ground.node, args) if row not in seen
         ]
         if subjects:
+            has_remainder = subjects[0] is ground.witness.subject
             self._grounder.cover(ground, subjects)
+            # A sum that has needed many rows is likely to need more, so it grows by a quarter.
+            for _ in range(len(ground.ascending) // 4 if has_remainder else 0):
+                self._grounder.cover(ground, [ground.witness.subject])
 
     def descend(self, ground: Ground, instance: Instance, truth: bool) -> None:
         """The body has `truth` on the candidate and should not. Refuting the reasons now saves rounds."""

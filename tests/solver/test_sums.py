@@ -3,7 +3,7 @@
 import pytest
 
 import legos_py as legos
-from legos_py.analysis import Analyzer
+from legos_py.analysis import Analyzer, Options
 from legos_py.proof import ProofWriter, verify
 
 RULES = """
@@ -68,3 +68,11 @@ def test_repeated_rows_of_a_nested_aggregate_do_not_keep_the_search_going():
 @pytest.mark.parametrize("aggregate", ["sum(t.amount for t in Take if false)", "count(t in Take if 1 > 2)"])
 def test_a_sum_over_nothing_is_zero(aggregate):
     assert specification(9, f"{aggregate} = 0").check("p").answer == "unsat"
+
+
+@pytest.mark.parametrize(("bound", "answer"), [(None, "sat"), (11, "bounded-unsat"), (12, "sat")])
+def test_a_sum_that_grows_in_leaps_keeps_its_least_volume(bound, answer, tmp_path):
+    theory, writer = specification(100, "count(l in Login) < 12").theory, ProofWriter(tmp_path)
+    result = writer(Analyzer(theory, Options(bound, minimal=True, vacuity=False)), theory.question("p"))
+    assert (result.answer, result.volume) == (answer, 12 if answer == "sat" else None)
+    assert answer == "sat" or verify(theory, writer.path("p"))
