@@ -9,7 +9,6 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from legos_py import timeline
-from legos_py.evaluate import Violation
 from legos_py.logic.printer import quote, show
 from legos_py.logic.source import Span
 from legos_py.logic.theory import Statement, Theory
@@ -17,6 +16,7 @@ from legos_py.logic.trace import Trace, trace_to_json
 
 if TYPE_CHECKING:
     from legos_py.analysis.analyzer import Finding
+    from legos_py.evaluate import Violation
 
 _QUOTED_LINES = 6
 _QUOTED_WIDTH = 200

@@ -9,7 +9,8 @@ from functools import reduce
 from itertools import combinations_with_replacement, permutations
 from typing import Any
 
-from legos_py.analysis import Analyzer, Goal, Options, Result, Status
+from legos_py import analysis
+from legos_py.analysis import Options, Result, Status
 from legos_py.contracts.agreement import Agreement
 from legos_py.contracts.binders import as_existential, binders, effects_in, reads, renamed, renamed_apart
 from legos_py.contracts.calls import Call, Run, Vocabulary, calls_in, merged, trace_of
@@ -82,7 +83,9 @@ def solve(name: str, formula: Expr, effects: Vocabulary, options: Options) -> An
     """Is there a run that meets the formula?"""
     started = time.monotonic()
     goal = renamed_apart(all_of([formula, *_part_within_whole(formula)]))
-    result = Analyzer(_theory_for(formula, effects), options).check(Statement("scenario", name, goal))
+    result = analysis.Analyzer(_theory_for(formula, effects), options).check(
+        Statement("scenario", name, goal)
+    )
     answer = Answer(**vars(result))
     if result.trace is not None:
         run = tuple(TimePoint(point.time, (event,)) for point in result.trace for event in point.events)
@@ -100,9 +103,9 @@ def clashing(parts: Sequence[Expr], effects: Vocabulary, options: Options) -> li
         return everything
     theory = _theory_for(all_of(parts), effects)
     named = [Statement("requirement", str(index), renamed_apart(parts[index])) for index in everything]
-    analyzer = Analyzer(theory._replace(requirements=(*theory.requirements, *named)), options)
+    analyzer = analysis.Analyzer(theory._replace(requirements=(*theory.requirements, *named)), options)
     with analyzer.backend() as backend:
-        core = analyzer.satisfy(TRUE, Goal(polish=False, budget=_CORE_STEPS), backend).core
+        core = analyzer.satisfy(TRUE, analysis.Goal(polish=False, budget=_CORE_STEPS), backend).core
     return [index for index in everything if core is None or str(index) in core]
 
 

@@ -17,7 +17,7 @@ def read_xml(path: str | PathLike[str], notation: str) -> Element:
     try:
         from lxml import etree
     except ImportError:
-        raise InputError.at(None, "BPMN and DMN need the extra: pip install 'legos-py[process]'") from None
+        raise InputError.without_extra("reading BPMN and DMN", "process") from None
     start = f"{path}:1:1"
     try:
         with open(path, "rb") as file:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
-from legos_py.analysis import Analyzer, Options
+from legos_py import analysis
 from legos_py.evaluate import Evaluator
 from legos_py.guards.events import arguments
 from legos_py.logic.folding import always, both, eventually, implication, operation, quantify
@@ -19,8 +20,11 @@ class Conditions:
 
     def __init__(self, events: Mapping[str, EventType], timeout: float | None, solver: str) -> None:
         self._events = events
-        options = Options(timeout=timeout, solver=solver)
-        self._analyzer = Analyzer(Theory(events, strict=True), options)
+        self._options = analysis.Options(timeout=timeout, solver=solver).validated()
+
+    @cached_property
+    def _analyzer(self) -> analysis.Analyzer:
+        return analysis.Analyzer(Theory(self._events, strict=True), self._options)
 
     def values(self, formulas: Sequence[Expr], events: Sequence[Event | None], point: int = 0) -> list[bool]:
         """By the evaluator. None stands for a time point without an event."""

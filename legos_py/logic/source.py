@@ -79,6 +79,10 @@ class InputError(LegosError):
     def at(cls, where: Span | str | None, message: str) -> InputError:
         return cls(Diagnostic(message, where))
 
+    @classmethod
+    def without_extra(cls, purpose: str, extra: str) -> InputError:
+        return cls.at(None, f"{purpose} needs the extra '{extra}': pip install 'legos-py[{extra}]'")
+
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
 

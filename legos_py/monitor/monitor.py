@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 # last time point far in the future; or nothing, so that only settled time points are reported.
 ENDS = ("open", "complete", "monpoly", "settled")
 _FAR = 2**64
+_LATE = (
+    "this has the stamp of the entry before it, but came after a pause in which that stamp was judged;"
+    " pass --same-stamp to say whether such entries happen in order or together"
+)
 _BY_LINE = attrgetter("line")
 
 Events = Iterable[tuple[str, Sequence[Any]]]
@@ -174,11 +178,16 @@ class Monitor:
         def agreed(batch: Sequence[Point], merged: Sequence[Point]) -> list[Report]:
             return agreement.add(self._fed(ordered, batch, log), self._fed(together, merged, log))
 
+        last = closed = None  # the last stamp, and one whose time point a pause has ended
         for batch in pieces:
+            if batch and batch[0][0] == closed:
+                raise log.error(log.places[0][0], _LATE)
+            last = batch[-1][0] if batch else last
             rows.kept += log.places
             merged = merger.add(batch, log.places, points.kept)
             yield sorted(agreed(batch, merged) + (agreement.disputed() if merged else []), key=_BY_LINE)
-            if log.has_paused():
+            if log.is_waiting and agreement.awaits_together() and log.has_paused():
+                closed = last
                 yield sorted(agreed((), merger.close(points.kept)), key=_BY_LINE)
         reports = agreed((), merger.close(points.kept))
         reports += agreement.add(self.finish(), self._remaining(together))

@@ -75,6 +75,10 @@ class Agreement:
                 alone.append(report)
         return found + [freed for report in self._points.locate(alone) for freed in self._hold(report, 1)]
 
+    def awaits_together(self) -> bool:
+        """The ordered reading has a violation about which the other has not spoken."""
+        return any(report.status == "violated" for ordered, _ in self._held.values() for report in ordered)
+
     def _is_confirmed(self, key: _Key, report: Report, side: int) -> bool:
         others = self._held[key][1 - side] if key in self._held else ()
         return key in self._agreed or (

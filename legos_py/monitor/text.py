@@ -15,7 +15,7 @@ from legos_py.logic.theory import EventType
 from legos_py.monitor.places import Place
 
 CHUNK = 1 << 13  # small enough for a batch to stay in the cache
-PAUSE = 1  # rows that arrive this many seconds apart did not happen together
+PAUSE = 1  # seconds for which a report waits for more rows with its stamp
 # A reader gives None before it waits for more text, so that what it has read can be reported on.
 Points = Iterator[Point | None]
 

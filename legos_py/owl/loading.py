@@ -147,4 +147,4 @@ def need_rdflib(purpose: str) -> None:
     from importlib.util import find_spec
 
     if find_spec("rdflib") is None:
-        raise InputError.at(None, f"{purpose} needs the extra 'kb': pip install 'legos-py[kb]'")
+        raise InputError.without_extra(purpose, "kb")

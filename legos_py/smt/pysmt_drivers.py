@@ -153,7 +153,7 @@ def driver_named(name: str) -> type[Driver]:
         hint = suggestion(name, _DRIVERS) or f"; the choices are {', '.join(_DRIVERS)}"
         raise InputError.at(None, f"there is no solver named '{name}'{hint}")
     if not is_installed(name):
-        raise InputError.at(None, f"{name} is not installed; run: pip install 'legos-py[{name}]'")
+        raise InputError.without_extra(f"the solver {name}", name)
     return _DRIVERS[name]
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from legos_py.evaluate import Violation
 from legos_py.logic.printer import show_duration, show_value
 from legos_py.logic.theory import Theory
 from legos_py.logic.trace import Event, Trace
+
+if TYPE_CHECKING:
+    from legos_py.evaluate import Violation
 
 
 class Line(NamedTuple):
@@ -27,7 +29,7 @@ def lines(trace: Trace, theory: Theory, violation: Violation | None) -> list[Lin
     if violation is not None:
         if violation.lapse is not None:
             notes[violation.lapse[1]] = "this cuts it off"
-        notes |= {violation.trigger: "it starts here", violation.point: "the property breaks here"}
+        notes |= {violation.trigger: "it starts here", violation.point: "it breaks here"}
     return [
         Line(
             show_duration(point.time, theory.has_units),

@@ -1,12 +1,15 @@
+import io
 import json
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 import legos_py as legos
 from legos_py.monitor import Monitor
+from legos_py.monitor.text import Log
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "monitoring"
 OVERDUE, MEMBERS, STRANGER = (EXAMPLE / f"{name}.mfotl" for name in ("overdue", "members_only", "stranger"))
@@ -115,3 +118,30 @@ def test_steps_are_checked():
     for time, events in [(2, []), (3, [("B", ())]), (3, [("A", (-1,))]), (3, [("A", ())])]:
         with pytest.raises(legos.InputError):
             monitor.step(time, events)
+
+
+class SlowPipe(io.RawIOBase):
+    """Gives one line at a time."""
+
+    def __init__(self, text):
+        self._lines = iter(text.encode().splitlines(keepends=True))
+
+    def read(self, size):
+        return next(self._lines, b"")
+
+
+@pytest.mark.parametrize(("late", "is_refused"), [("1,Consent", True), ("2,Consent", False)])
+def test_a_pause_never_changes_a_verdict_silently(late, is_refused, monkeypatch):
+    monkeypatch.setattr(Log, "has_paused", lambda log: True)
+    theory = legos.parse("event Use() event Consent() property p: always (Use() -> once Consent())").theory
+    reports = Monitor.of_theory(theory).run(SlowPipe(f"time,event\n1,Use\n{late}\n"))
+    assert next(reports).status == "violated"
+    with pytest.raises(legos.InputError, match=r":3:1.*pause") if is_refused else nullcontext():
+        assert list(reports) == []
+
+
+def test_a_pause_without_a_violation_splits_no_time_point(monkeypatch):
+    monkeypatch.setattr(Log, "has_paused", lambda log: True)
+    theory = legos.parse("event A() event B() property p: always not (A() and B())").theory
+    (report,) = Monitor.of_theory(theory).run(SlowPipe("time,event\n1,A\n1,B\n"))
+    assert (report.status, report.only_if) == ("unclear", "together")

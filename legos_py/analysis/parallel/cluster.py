@@ -30,7 +30,7 @@ class Cluster:
         try:
             self._dask = import_module("distributed")
         except ImportError:
-            raise InputError.at(None, "a scheduler needs Dask: pip install 'legos-py[dask]'") from None
+            raise InputError.without_extra("a scheduler", "dask") from None
         try:
             self._job = pack(job)
             self._client = self._dask.Client(address, timeout=_PATIENCE, set_as_default=False)
