@@ -117,3 +117,15 @@ def test_diff_refuses_a_rule_set_by_name():
     rules = legos.parse("def_start event A def_end rule_start R1 when A then A rule_end", "r.sleec")
     with pytest.raises(legos.InputError, match=r"two \.legos specifications"):
         legos.parse("event A()").diff(rules)
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        ("e.x < (if e.b then 1 else (if e.x > 5 then 7 else 0)) and e.x > 5", "sat"),
+        ("(if e.b then 1 else (if e.x > 5 then 7 else 0)) < e.x and not e.b and e.x = 6", "unsat"),
+        ("e.b = (if e.x = 1 then not e.b else e.b) and e.x = 1", "unsat"),
+    ],
+)
+def test_a_choice_keeps_its_side_of_a_comparison(claim, expected):
+    assert answer(f"event E(x: int, b: bool) scenario s: exists e in E. {claim}") == expected

@@ -48,20 +48,29 @@ class Compiled:
     @cached_property
     def body(self) -> Callable[..., str]:
         """The body as SMT-LIB, given the text of each slot."""
-        return _template(self._with_joins_as_bounds(self.node.body)).format
+        return _template(self._for_solver(self.node.body)).format
 
-    def _with_joins_as_bounds(self, body: Body) -> Body:
-        """A join is an equation between a parameter and a column; `text.same_number` says why it differs."""
-        if isinstance(body, int) or body[0] not in ("and", "or", "not", "="):
+    def _for_solver(self, body: Body) -> Body:
+        """An equal formula that Z3 is quicker on."""
+        if isinstance(body, int) or body[0] not in ("and", "or", "not", "ite", "=", "<", "<="):
             return body
-        if body[0] != "=":
-            return (body[0], *map(self._with_joins_as_bounds, body[1:]))
-        sorts = self.node.parameters
-        if isinstance(body[1], int) and isinstance(body[2], int):
-            parameter, column = sorted(body[1:])
-            if parameter < len(sorts) <= column < self._first_call and sorts[parameter] != "Bool":
-                return ("same_number", parameter, column)
-        return body
+        op, *parts = body
+        if op not in ("=", "<", "<="):
+            return (op, *map(self._for_solver, parts))
+        for side in (0, 1):
+            # A choice between numbers sets off Z3's exchange of equalities between theories.
+            choice, other = parts[side], parts[1 - side]
+            if not isinstance(choice, int) and choice[0] == "ite" and offset(other):
+                cases = [(op, other, case) if side else (op, case, other) for case in choice[2:]]
+                return self._for_solver(("ite", choice[1], *cases))
+        return ("same_number", *sorted(parts)) if op == "=" and self._is_join(*parts) else body
+
+    def _is_join(self, left: Body, right: Body) -> bool:
+        """Are these a parameter and a column, and numbers?"""
+        if not isinstance(left, int) or not isinstance(right, int):
+            return False
+        (parameter, column), sorts = sorted((left, right)), self.node.parameters
+        return parameter < len(sorts) <= column < self._first_call and sorts[parameter] != "Bool"
 
     @cached_property
     def term(self) -> Callable[..., str]:

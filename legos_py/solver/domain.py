@@ -11,13 +11,14 @@ from legos_py.solver.symbols import Symbols
 class Object:
     """A row of terms. It is in the trace if the Boolean symbol `present` is true."""
 
-    __slots__ = ("differs_from", "is_member", "present", "relation", "terms")
+    __slots__ = ("differs_from", "is_member", "links", "present", "relation", "terms")
 
     def __init__(self, relation: Relation, terms: tuple[str, ...], present: str) -> None:
         self.relation = relation
         self.terms = terms
         self.present = present
         self.is_member = False  # of D
+        self.links = 0  # how many rows of its kind lead to it, each the reason for the next
         self.differs_from: Collection[Object] = ()  # as clauses already say, where both are present
 
     def row_for(self, relation: Relation) -> tuple[str, ...]:

@@ -13,15 +13,25 @@ from legos_py.solver.problem import Node, Relation
 SymbolicTables = Mapping[Relation, Sequence[tuple[str, Sequence[str]]]]
 
 
+def _ite(condition: str, then: str, otherwise: str, sort: str) -> str:
+    return f"(ite {condition} {then} {otherwise})"
+
+
 class Expansion:
     def __init__(
-        self, tables: SymbolicTables, code: Code, name: Callable[[str, str], str], deadline: Deadline
+        self,
+        tables: SymbolicTables,
+        code: Code,
+        name: Callable[[str, str], str],
+        deadline: Deadline,
+        choose: Callable[[str, str, str, str], str] = _ite,
     ) -> None:
         """`name` is given each node's text and sort, and returns that text or a symbol that equals it."""
         self._tables = tables
         self._code = code
         self._name = name
         self._deadline = deadline
+        self._choose = choose
         self._known: dict[tuple[Node, tuple[str, ...], int], str] = {}
 
     def value(self, node: Node, args: tuple[str, ...], depth: int = 0) -> str:
@@ -59,7 +69,7 @@ class Expansion:
             return text.any_of([counts for counts, _ in cases])
         result = zero = typed(0, node.sort)
         if node.kind == "sum":
-            return text.total([f"(ite {counts} {term} {zero})" for counts, term in cases], zero)
+            return text.total([self._choose(counts, term, zero, node.sort) for counts, term in cases], zero)
         for counts, term in cases:
             is_least = text.all_of([counts, *[f"(=> {other} (<= {term} {rival}))" for other, rival in cases]])
             result = f"(ite {is_least} {term} {result})"

@@ -252,7 +252,7 @@ class Grounder:
                 is_met = f"(and {subject.present} {compiled.body(*instance.slots)})"
                 self._add(f"(= {counts} (and {is_met} (not {is_repeated})))")
             ground.instances[subject], ground.shares[subject] = instance, counts
-            amounts.append(f"(ite {counts} {compiled.term(*instance.slots)} {zero})")
+            amounts.append(symbols.choose(counts, compiled.term(*instance.slots), zero, node.sort))
         if amounts:
             before, ground.remainder = ground.remainder, symbols.fresh("s", node.sort)
             self._add(f"(= {before} (+ {' '.join(amounts)} {ground.remainder}))")

@@ -13,6 +13,7 @@ from legos_py.solver.problem import BEYOND, Relation
 from legos_py.solver.world import World
 
 _MOST_PAIRED = 16
+_LONG_CHAIN, _LONGEST_LEAP = 8, 16
 
 
 class Refinement:
@@ -42,9 +43,25 @@ class Refinement:
             else:
                 subjects = [self._candidate.rows[relation][row]]
             for subject in subjects:
+                is_new = subject not in ground.instances
                 instance = self._grounder.instantiate(ground, subject)
                 if subject is subjects[0]:
                     self.descend(ground, instance, True)
+                if is_new:
+                    self._follow_chain(ground, subject)
+
+    def _follow_chain(self, ground: Ground, subject: Object) -> None:
+        """A long chain of rows that each need another is likely to go on, so it grows by a quarter."""
+        ahead = min(subject.links // 4, _LONGEST_LEAP) if subject.links >= _LONG_CHAIN else 0
+        for _ in range(1 + ahead):
+            calls = self._grounder.instantiate(ground, subject).calls
+            needed = (call.witness.subject for call in calls if call.witness and call.node.kind == "exists")
+            for other in needed:
+                if other and other.relation is ground.node.relation and other not in ground.instances:
+                    other.links, subject = subject.links + 1, other
+                    break
+            else:
+                return
 
     def anticipate(self, root: Ground) -> None:
         """A plain constraint that some rows have broken will be broken by the others too.

@@ -53,7 +53,7 @@ class Slots:
                 symbols.solver.add(f"(=> {next_present} (and {present} {precedes(relation, row, next_row)}))")
             self._rows[relation] = rows
             self._count([present for present, _ in rows])
-        expansion = Expansion(self._rows, code, symbols.define, backend.deadline)
+        expansion = Expansion(self._rows, code, symbols.define, backend.deadline, symbols.choose)
         for node in (problem.goal, *problem.requirements.values()):
             symbols.solver.add(expansion.value(node, ()))
 

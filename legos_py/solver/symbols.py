@@ -30,6 +30,13 @@ class Symbols:
         self.solver.add(f"(= {name} {term})")
         return name
 
+    def choose(self, condition: str, then: str, otherwise: str, sort: str) -> str:
+        """A symbol for one of two numbers. An `ite` term would bring in Z3's congruence closure."""
+        name = self.fresh("i", sort)
+        cases = " ".join([text.same_number(name, case) for case in (then, otherwise)])
+        self.solver.add(f"(ite {condition} {cases})")
+        return name
+
     def variable(self, column: Column) -> str:
         name = self.fresh("x", column.sort)
         self._columns[name] = column

@@ -60,7 +60,7 @@ class Unrolling:
                 )
         for constant in problem.constants:
             symbols.solver.declare(constant, "Int")
-        expansion = Expansion(self._rows, code, symbols.define, backend.deadline)
+        expansion = Expansion(self._rows, code, symbols.define, backend.deadline, symbols.choose)
         for node in (problem.goal, *problem.requirements.values(), *problem.axioms):
             symbols.solver.add(expansion.value(node, node.constants))
 

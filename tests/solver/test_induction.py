@@ -3,7 +3,7 @@
 import pytest
 
 import legos_py as legos
-from legos_py.analysis import Analyzer
+from legos_py.analysis import Analyzer, Options
 from legos_py.proof import ProofWriter, verify
 
 RULES = """
@@ -49,3 +49,14 @@ def test_a_chain_of_duties_ends(claim, core, tmp_path):
 )
 def test_a_long_chain_is_still_found(claim):
     assert legos.parse(f"{RULES} property p: {claim}").check("p").answer == "sat"
+
+
+@pytest.mark.parametrize(("bound", "answer"), [(None, "sat"), (29, "bounded-unsat"), (30, "sat")])
+def test_a_chain_that_grows_in_leaps_keeps_its_least_volume(bound, answer, tmp_path):
+    theory = legos.parse("""event Step(n: nat)
+        requirement order: always forall n. Step(n) and n > 0 -> once[1, 2] Step(n - 1)
+        scenario far: eventually Step(29)""").theory
+    writer = ProofWriter(tmp_path)
+    result = writer(Analyzer(theory, Options(bound, minimal=True)), theory.question("far"))
+    assert (result.answer, result.volume) == (answer, 30 if answer == "sat" else None)
+    assert answer == "sat" or verify(theory, writer.path("far"))
