@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from legos_py.cli.common import Command, expecting, json_option, print_json, timeout_option
+from legos_py.cli.common import Command, expecting, json_option, print_json, say, timeout_option
 from legos_py.logic.source import Source, Undecided, read_source
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def answer(as_json: bool, document: object, text: object, status: int = 0) -> No
     if as_json:
         print_json(document)
     else:
-        click.echo(str(text))
+        say(str(text))
     click.get_current_context().exit(status)
 
 

@@ -8,16 +8,16 @@ from typing import NoReturn
 import click
 
 from legos_py.analysis import Result, Status, overall_status
-from legos_py.cli.common import print_json
+from legos_py.cli.common import print_json, say
 from legos_py.logic.theory import Theory
 
 COLOURS = {Status.OK: "green", Status.FAILED: "red", Status.UNDECIDED: "yellow"}
 
 
 def print_result(result: Result, quotes: bool = True) -> None:
-    click.echo(f"{result.title}: {click.style(result.verdict, fg=COLOURS[result.status], bold=True)}")
+    say(f"{result.title}: {click.style(result.verdict, fg=COLOURS[result.status], bold=True)}")
     if details := result.details(quotes):
-        click.echo(details)
+        say(details)
 
 
 def print_results_json(results: Iterable[Result]) -> None:
@@ -70,4 +70,4 @@ def print_summary(results: Sequence[Result]) -> None:
         )
         for (status, verdict), names in sorted(groups.items())
     ]
-    click.echo(f"\n{len(results)} questions. {'; '.join(parts)}")
+    say(f"\n{len(results)} questions. {'; '.join(parts)}")

@@ -9,6 +9,7 @@ import click
 from legos_py.analysis import Analyzer, Options, Result, Status
 from legos_py.cli._progress import LiveProgress
 from legos_py.cli._results import print_result
+from legos_py.cli.common import say
 from legos_py.logic.theory import Statement
 from legos_py.sleec import load
 from legos_py.sleec.checker import Checker
@@ -52,10 +53,10 @@ def check_rules(
             results += [checker.findings.undecided(rest, "interrupted") for rest in questions[len(results) :]]
     if not quiet:
         if only or any(result.status != Status.OK for result in results):
-            click.echo()
+            say()
         for kind in _HEADINGS:
             if of_kind := [result for result in results if result.kind == kind]:
-                click.echo(_summary(kind, of_kind))
+                say(_summary(kind, of_kind))
     return results
 
 

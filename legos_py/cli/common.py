@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -102,5 +103,13 @@ def search_options(command: Command) -> Command:
     return bound_option(minimal(timeout_option()(solver_options(command))))
 
 
+def say(text: str = "", *, nl: bool = True) -> None:
+    """A reader that stops early, as `head` does, must not cost the reports or the exit status."""
+    try:
+        click.echo(text, nl=nl)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def print_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2))
+    say(json.dumps(document, indent=2))

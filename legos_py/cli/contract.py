@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from legos_py.cli._results import collect, exit_with, print_result
-from legos_py.cli.common import expecting, json_option, print_json, timeout_option
+from legos_py.cli.common import expecting, json_option, print_json, say, timeout_option
 from legos_py.logic.source import InputError
 
 if TYPE_CHECKING:
@@ -78,9 +78,9 @@ def summary(module: str, names: tuple[str, ...], logic: bool, as_json: bool) -> 
     for name, parts in clauses.items():
         click.secho(name, bold=True)
         for clause in parts:
-            click.echo(f"    {clause.english}")
+            say(f"    {clause.english}")
             if logic:
-                click.echo(f"        {clause.manchester}\n        {clause.mark}: {clause.reason}")
+                say(f"        {clause.manchester}\n        {clause.mark}: {clause.reason}")
 
 
 @command.command()
@@ -105,7 +105,7 @@ def render(module: str, names: tuple[str, ...], syntax: str, run: str | None, ba
     contracts = _contracts(module, names)
     whole = reduce(and_, contracts.values()).named(" and ".join(contracts))
     with _blaming(run):
-        click.echo(getattr(whole, syntax)(*([read_run(run)] if run else []), base=base or BASE), nl=False)
+        say(getattr(whole, syntax)(*([read_run(run)] if run else []), base=base or BASE), nl=False)
 
 
 @command.command()
@@ -147,7 +147,7 @@ def compare(module: str, first: str, second: str, minimal: bool, timeout: float,
             }
         )
     elif relation:
-        click.echo(f"\n{first} is {relation} {second}")
+        say(f"\n{first} is {relation} {second}")
     exit_with([there])
 
 

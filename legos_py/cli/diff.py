@@ -10,7 +10,7 @@ import click
 from legos_py.analysis import Options
 from legos_py.cli._reports import report_options, write_reports
 from legos_py.cli._results import COLOURS, print_result
-from legos_py.cli.common import json_option, load_theory, print_json, search_options
+from legos_py.cli.common import json_option, load_theory, print_json, say, search_options
 
 
 @click.command("diff")
@@ -40,7 +40,7 @@ def command(
     else:
         click.secho(f"{comparison.verdict}.", fg=COLOURS[comparison.status], bold=True)
         for note in comparison.notes:
-            click.echo(note)
+            say(note)
         for result in comparison.results:
             print_result(result)
     write_reports(comparison.results, f"{old} to {new}: {comparison.verdict}", report, junit)

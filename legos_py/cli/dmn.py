@@ -8,7 +8,7 @@ from decimal import Decimal
 import click
 
 from legos_py.cli._reports import report_options, write_reports
-from legos_py.cli.common import expecting, json_option, timeout_option
+from legos_py.cli.common import expecting, json_option, say, timeout_option
 from legos_py.logic.source import InputError
 
 
@@ -36,7 +36,7 @@ def evaluate(model: str, decision: str | None, text: str, as_json: bool) -> None
         raise InputError.at("--input:1:1", 'the input must be a JSON object, such as {"Age": 18}')
     result, fired = load(expecting(".dmn", model)).explain(decision, inputs)
     rows = [{"table": table, "rows": list(numbers)} for table, numbers in fired]
-    click.echo(values.as_json({"result": result, "fired": rows} if as_json else result))
+    say(values.as_json({"result": result, "fired": rows} if as_json else result))
 
 
 @command.command("check")

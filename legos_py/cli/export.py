@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from legos_py.cli._reports import checked_output
-from legos_py.cli.common import bound_option, load_rule_set, load_theory
+from legos_py.cli.common import bound_option, load_rule_set, load_theory, say
 from legos_py.logic.files import write_atomic
 from legos_py.logic.source import InputError
 
@@ -37,6 +37,6 @@ def command(file: str, only: str | None, bound: int | None, output: str | None) 
         raise InputError.at(f"{file}:1:1", message)
     script = to_smtlib(theory, theory.questions[0] if only is None else theory.question(only), bound)
     if output is None:
-        click.echo(script, nl=False)
+        say(script, nl=False)
     else:
         write_atomic(output, script)

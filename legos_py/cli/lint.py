@@ -10,7 +10,7 @@ import click
 from legos_py.analysis import Options, Result, Status
 from legos_py.cli._reports import report_options, write_reports
 from legos_py.cli._results import collect, exit_with, print_result
-from legos_py.cli.common import bound_option, json_option, load_theory, solver_options, timeout_option
+from legos_py.cli.common import bound_option, json_option, load_theory, say, solver_options, timeout_option
 
 
 @click.command("lint")
@@ -29,15 +29,15 @@ def command(file: str, as_json: bool, report: str | None, junit: str | None, **o
     from legos_py.analysis.lint import lint
 
     def show(result: Result) -> None:
-        click.echo(f"{result.span or file}: ", nl=False)
+        say(f"{result.span or file}: ", nl=False)
         print_result(result)
         if result.kind == "constant" and result.span is not None:
-            click.echo(textwrap.indent(result.span.excerpt(), "  "))
+            say(textwrap.indent(result.span.excerpt(), "  "))
 
     results = collect(lint(load_theory(file), Options(**options)), as_json, show)
     if not as_json:
         found = sum(result.status == Status.FAILED for result in results)
         undecided = f"; {len(results) - found} undecided" if len(results) > found else ""
-        click.echo(f"{found or 'No'} finding{'s' * (found != 1)}{undecided}.")
+        say(f"{found or 'No'} finding{'s' * (found != 1)}{undecided}.")
     write_reports(results, f"Lint of {file}", report, junit)
     exit_with(results)

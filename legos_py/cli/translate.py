@@ -2,7 +2,7 @@
 
 import click
 
-from legos_py.cli.common import load_theory
+from legos_py.cli.common import load_theory, say
 
 
 @click.command("translate")
@@ -12,4 +12,4 @@ def command(file: str) -> None:
     from legos_py.logic.printer import show_theory
     from legos_py.translate.temporal import translate_theory
 
-    click.echo(show_theory(translate_theory(load_theory(file))), nl=False)
+    say(show_theory(translate_theory(load_theory(file))), nl=False)

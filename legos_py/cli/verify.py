@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from legos_py.cli.common import json_option, load_rule_set, load_theory, print_json, timeout_option
+from legos_py.cli.common import json_option, load_rule_set, load_theory, print_json, say, timeout_option
 
 
 @click.command("verify")
@@ -26,5 +26,5 @@ def command(spec: str, proof: str, solver: str | None, timeout: float, as_json: 
     if as_json:
         print_json(verification.to_json())
     else:
-        click.echo(str(verification))
+        say(str(verification))
     click.get_current_context().exit(0 if verification else 1)

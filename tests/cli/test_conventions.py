@@ -1,6 +1,7 @@
 """What holds for several commands alike."""
 
 import json
+import os
 import subprocess
 import sys
 from itertools import islice
@@ -143,3 +144,15 @@ def test_a_command_that_asks_no_question_loads_no_analysis(command):
     )
     assert run.stdout and "legos_py.logic" in run.stderr
     assert "legos_py.analysis" not in run.stderr and "legos_py.solver" not in run.stderr
+
+
+def test_a_closed_pipe_costs_neither_the_report_nor_the_status(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = ["check", EXAMPLES / "consent_repaired.legos", "--report", tmp_path / "r.html"]
+    done = subprocess.run(
+        [sys.executable, "-m", "legos_py", *arguments], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "holds" in (tmp_path / "r.html").read_text("utf-8")
