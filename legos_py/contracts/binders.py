@@ -54,10 +54,6 @@ def reads(expr: Expr, field: str) -> bool:
     return any(isinstance(part, Field) and part.name == field for part in walk(expr))
 
 
-def effects_in(expr: Expr) -> set[str]:
-    return {str(binder.domain) for binder in binders(expr)}
-
-
 def binders(expr: Expr) -> list[Binder]:
     return [part for part in walk(expr) if isinstance(part, Quantifier | Aggregate)]
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from legos_py.analysis import Options
+from legos_py.analysis.shapes import events_in
 from legos_py.contracts import questions
 from legos_py.contracts.agreement import Agreement
-from legos_py.contracts.binders import binders, effects_in, keys_of
+from legos_py.contracts.binders import binders, keys_of
 from legos_py.contracts.calls import Step, as_call, happens, time_point
 from legos_py.contracts.english import sentence
 from legos_py.contracts.questions import Answer
@@ -153,6 +154,6 @@ class ContractGuard(Guard[Step]):
 
 def _from(now: int, left: Sequence[Expr]) -> list[Expr]:
     """The duties, and last that no effect comes before now."""
-    effects = sorted(effects_in(conjunction(left)))
+    effects = sorted(events_in(conjunction(left)))
     is_later = operation(">=", stamp("e"), constant(now))
     return [*left, all_of(Quantifier("forall", "e", effect, is_later) for effect in effects if now)]

@@ -11,8 +11,9 @@ from typing import Any
 
 from legos_py import analysis
 from legos_py.analysis import Options, Result, Status
+from legos_py.analysis.shapes import events_in
 from legos_py.contracts.agreement import Agreement
-from legos_py.contracts.binders import as_existential, binders, effects_in, reads, renamed, renamed_apart
+from legos_py.contracts.binders import as_existential, binders, reads, renamed, renamed_apart
 from legos_py.contracts.calls import Call, Run, Vocabulary, calls_in, merged, trace_of
 from legos_py.contracts.english import numeral, sentence
 from legos_py.evaluate import Evaluator
@@ -110,7 +111,7 @@ def clashing(parts: Sequence[Expr], effects: Vocabulary, options: Options) -> li
 
 
 def _theory_for(formula: Expr, effects: Vocabulary) -> Theory:
-    used = sorted(effects_in(formula))
+    used = sorted(events_in(formula))
     theory = theory_of({effect: effects[effect] for effect in used})
     if not _compares_order(formula):  # then effects that share a time point can be spread out afterwards
         return theory
@@ -179,13 +180,13 @@ def implies(given: Agreement, wanted: Agreement, options: Options) -> Answer:
 def _unproved(clauses: Sequence[Expr], given: Agreement, options: Options) -> list[Expr]:
     """Drops the clauses that follow singly from the given ones about related effects, which is far quicker
     than one search for a breach of any. It takes at most half the time, and stops at a likely breach."""
-    premises = {clause: effects_in(clause) for clause in given.clauses}
+    premises = {clause: set(events_in(clause)) for clause in given.clauses}
     left = [clause for clause in clauses if clause not in premises]
     if len(left) < 2:
         return left
     share = options._replace(minimal=False, timeout=options.timeout and options.timeout / 2 / len(left))
     for clause in tuple(left):
-        related = effects_in(clause)
+        related = set(events_in(clause))
         while more := [kinds for kinds in premises.values() if kinds & related and kinds - related]:
             related = related.union(*more)
         relevant = [premise for premise, kinds in premises.items() if kinds & related]

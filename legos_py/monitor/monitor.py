@@ -178,16 +178,15 @@ class Monitor:
         def agreed(batch: Sequence[Point], merged: Sequence[Point]) -> list[Report]:
             return agreement.add(self._fed(ordered, batch, log), self._fed(together, merged, log))
 
-        last = closed = None  # the last stamp, and one whose time point a pause has ended
+        closed = None  # the stamp whose time point a pause has ended
         for batch in pieces:
             if batch and batch[0][0] == closed:
                 raise log.error(log.places[0][0], _LATE)
-            last = batch[-1][0] if batch else last
             rows.kept += log.places
             merged = merger.add(batch, log.places, points.kept)
             yield sorted(agreed(batch, merged) + (agreement.disputed() if merged else []), key=_BY_LINE)
             if log.is_waiting and agreement.awaits_together() and log.has_paused():
-                closed = last
+                closed = merger.time
                 yield sorted(agreed((), merger.close(points.kept)), key=_BY_LINE)
         reports = agreed((), merger.close(points.kept))
         reports += agreement.add(self.finish(), self._remaining(together))

@@ -19,7 +19,7 @@ class Merger:
     """Makes time points of the rows with one stamp. An event's second row goes into a second time point."""
 
     def __init__(self) -> None:
-        self._time = -1
+        self.time = -1  # the stamp of the rows that are open
         self._open: list[tuple[int, str | None, dict[tuple[str, Row], int]]] = []
         self._repeats: dict[tuple[str, Row], int] = {}
 
@@ -28,9 +28,9 @@ class Merger:
         done: list[Point] = []
         layers = self._open
         for (time, events), (line, date, _) in zip(points, places, strict=True):
-            if time != self._time:
+            if time != self.time:
                 done += self.close(kept)
-                self._time = time
+                self.time = time
                 layers.append((line, date, {}))
             first = layers[0][2]
             for event in events:
@@ -44,12 +44,12 @@ class Merger:
         return done
 
     def close(self, kept: list[Place]) -> list[Point]:
-        done: list[Point] = [(self._time, events) for _, _, events in self._open]
+        done: list[Point] = [(self.time, events) for _, _, events in self._open]
         kept += [
             (line, date, events if [*events.values()] != [line] else None)
             for line, date, events in self._open
         ]
-        self._time = -1
+        self.time = -1
         self._open.clear()
         self._repeats.clear()
         return done

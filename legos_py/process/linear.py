@@ -10,10 +10,11 @@ from collections.abc import Hashable
 from typing import Any
 
 from legos_py.analysis import Result
+from legos_py.analysis.shapes import events_in
 from legos_py.evaluate import Evaluator
 from legos_py.logic.definitions import Formula
 from legos_py.logic.source import Undecided
-from legos_py.logic.syntax import Atom, Expr, walk
+from legos_py.logic.syntax import Expr
 from legos_py.logic.theory import EventType
 from legos_py.logic.trace import Event, TimePoint
 from legos_py.process.automaton import Automaton, Memory
@@ -35,7 +36,7 @@ class Alphabet:
     """The activities and data conditions of one rule."""
 
     def __init__(self, formula: Expr, rules: Rules) -> None:
-        names = list(dict.fromkeys(part.event for part in walk(formula) if isinstance(part, Atom)))
+        names = events_in(formula)
         self.activities = {name: rules.activities[name] for name in names if name in rules.activities}
         self.conditions = {name: rules.conditions[name] for name in names if name in rules.conditions}
 

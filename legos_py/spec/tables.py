@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from legos_py.logic.grammars import TABLES, grammar_text, load_grammar
+from legos_py.logic.source import InputError
 
 _FORMAT = 1
 
@@ -35,12 +36,11 @@ def load_tables(name: str, *imported: str) -> Tables:
         made_from, stored = marshal.loads(file.read())
         if made_from == key:
             return Tables(*stored)
+    from legos_py.logic.files import write_atomic
+
     tables = _build(name)
-    draft = f"{path}.{os.urandom(8).hex()}"
-    with suppress(OSError):
-        with open(draft, "wb") as output:
-            output.write(marshal.dumps((key, tuple(tables))))
-        os.replace(draft, path)
+    with suppress(InputError):
+        write_atomic(path, marshal.dumps((key, tuple(tables))))
     return tables
 
 
